@@ -17,7 +17,7 @@
     X("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "an mpirun without PMIx")
 
 enum {
-    CLAIM_VERSION = 1,
+    CLAIM_VERSION = 2,
     CLAIM_TEXT_SIZE = 1000,
 };
 
@@ -48,14 +48,15 @@ struct claim_grant {
 enum claim_report_kind {
     CLAIM_REPORT_NOTICE, /* each distinct text is printed once per step */
     CLAIM_REPORT_FATAL,  /* the step's first is printed; gcommd then ends every task, the sender too */
-    /* After these two the sender waits, until the step ends or a fault strikes its team: see board_fault. */
+    /* After these two the sender waits, until the step ends or a fault strikes its team: see board_fault.
+     * After a fault that does not, it reports again. */
     CLAIM_REPORT_MISSING, /* the team's call cannot end without `peer`, which is gone; gcommd finds out how */
     CLAIM_REPORT_BROKEN,  /* a team that returns errors has failed at the sender, with `status` and `text` */
 };
 
 struct claim_report {
     uint32_t kind;
-    uint32_t team; /* an enum board_team_index */
+    uint32_t team; /* its slot on the board */
     int32_t peer;
     uint32_t status;
     char text[CLAIM_TEXT_SIZE]; /* without the "gcomm: " prefix and the newline */

@@ -8,13 +8,16 @@
     X(cuInit) X(cuGetErrorString)                                                                        \
     X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetUuid_v2) X(cuDeviceGetAttribute)                     \
     X(cuDeviceCanAccessPeer) X(cuDevicePrimaryCtxRetain)                                                 \
-    X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxSynchronize)                       \
-    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) \
+    X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxSynchronize)            \
+    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuMemAlloc) X(cuMemHostAlloc) X(cuMemFreeHost)              \
     X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemHostGetDevicePointer)                             \
-    X(cuMemsetD8Async) X(cuMemcpyAsync) X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle)                       \
-    X(cuIpcCloseMemHandle) X(cuModuleUnload) X(cuEventDestroy)                                           \
+    X(cuMemsetD8Async) X(cuMemcpyAsync) X(cuMemGetAllocationGranularity) X(cuMemCreate) X(cuMemRelease)  \
+    X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess)               \
+    X(cuMemExportToShareableHandle) X(cuMemImportFromShareableHandle)                                    \
     X(cuModuleLoadData) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuLaunchKernelEx)                 \
-    X(cuLaunchHostFunc)                                                                                  \
+    X(cuLaunchHostFunc) X(cuEventDestroy)                                                                \
+    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiate) X(cuGraphLaunch)                 \
+    X(cuGraphDestroy) X(cuGraphExecDestroy)                                                              \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamGetCtx) X(cuStreamGetId)       \
     X(cuStreamGetCaptureInfo_v3) X(cuStreamBatchMemOp) X(cuStreamWaitEvent)                              \
     X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventRecord)

@@ -1,19 +1,10 @@
 #include "common/reduction_table.h"
 
-#define TYPE_ROW(name, stored, ...) [GCOMM_##name] = {#name, sizeof(stored)},
-static const struct {
-    const char *name;
-    size_t size;
-} types[] = {ELEMENT_TYPES(TYPE_ROW)};
-
-size_t type_size(gcomm_type_t type)
-{
-    return types[type].size;
-}
-
 const char *type_name(gcomm_type_t type)
 {
-    return types[type].name;
+#define TYPE_ROW(name, ...) [GCOMM_##name] = #name,
+    static const char *const names[] = {ELEMENT_TYPES(TYPE_ROW)};
+    return names[type];
 }
 
 const char *operation_name(gcomm_op_t op)
@@ -30,10 +21,9 @@ enum reduction reduction_find(gcomm_type_t type, gcomm_op_t op)
     static const uint8_t rows[TYPE_COUNT][OPERATION_COUNT] = {REDUCTIONS(REDUCTION_ROW)};
 
     /* Wrapping arithmetic ignores the sign, and bitwise operations the width too. */
-    bool is_integer = type <= GCOMM_U64;
-    if (is_integer && op >= GCOMM_AND)
+    if (type_is_integer(type) && op >= GCOMM_AND && op <= GCOMM_XOR)
         type = GCOMM_U8;
-    else if (is_integer && (op == GCOMM_SUM || op == GCOMM_PROD))
+    else if (type_is_integer(type) && (op == GCOMM_SUM || op == GCOMM_PROD || op == GCOMM_SCALED_SUM))
         type |= GCOMM_U8 - GCOMM_I8;
     return rows[type][op] ? rows[type][op] - 1 : REDUCTION_COUNT;
 }

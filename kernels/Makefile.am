@@ -19,17 +19,18 @@ endif
 
 gpu_kernel_sources = \
 	kernels/gpu_kernels.cu kernels/gpu_kernels.h \
-	kernels/gpu_allreduce_direct.cuh kernels/gpu_allreduce_sliced.cuh \
+	kernels/gpu_copy.cuh kernels/gpu_direct.cuh kernels/gpu_exchange.cuh kernels/gpu_server.cuh \
+	kernels/gpu_sliced.cuh kernels/gpu_sliced_reduce.cuh \
 	kernels/gpu_launch.cuh kernels/gpu_memory.cuh kernels/gpu_reduction.cuh
 EXTRA_DIST += $(gpu_kernel_sources)
 
-nvcc_flags = -std=c++17 -O2 $(CUDA_GENCODE) $(WERROR:%=-Werror all-warnings) -I$(srcdir) -I$(srcdir)/libgcomm/include
+nvcc_flags = -std=c++17 -O2 -fmad=false $(CUDA_GENCODE) $(WERROR:%=-Werror all-warnings) -I$(srcdir) -I$(srcdir)/libgcomm/include
 
 if HAVE_CUDA
 kernels_libkernels_la_SOURCES += kernels/gpu_image.c
 CLEANFILES += kernels/gpu_kernels.fatbin
 
 kernels/gpu_image.lo: kernels/gpu_kernels.fatbin
-kernels/gpu_kernels.fatbin: $(gpu_kernel_sources) common/reduction_table.h kernels/$(am__dirstamp)
+kernels/gpu_kernels.fatbin: $(gpu_kernel_sources) common/reduction_table.h common/call.h kernels/$(am__dirstamp)
 	$(AM_V_GEN)$(NVCC) $(nvcc_flags) --threads 0 -fatbin -o $@ $<
 endif

@@ -1,7 +1,5 @@
 #include "kernels/cpu_reduce.h"
 
-#include <string.h>
-
 extern cpu_reduce_function *const cpu_reduce_portable[];
 
 static bool always(void)
@@ -48,17 +46,13 @@ void cpu_reduce(enum reduction reduction, const struct cpu_reduce_job *job)
     widest[reduction](job);
 }
 
-void cpu_copy(char *to, const char *from, size_t bytes, bool streaming, const char *upcoming)
+void cpu_copy_in_vectors(char *to, const char *from, size_t bytes, bool streaming, const char *upcoming)
 {
-    if (!streaming) {
-        memcpy(to, from, bytes);
-        return;
-    }
     char *sources[] = {(char *)from};
     cpu_reduce(REDUCTION_U8_OR, &(struct cpu_reduce_job){.sources = sources,
                                                          .source_count = 1,
                                                          .result = to,
                                                          .bytes = bytes,
-                                                         .streaming = true,
+                                                         .streaming = streaming,
                                                          .upcoming = upcoming});
 }

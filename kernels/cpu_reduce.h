@@ -3,11 +3,18 @@
 
 #include "common/reduction_table.h"
 
+#include <string.h>
+
+enum {
+    CPU_COPY_VECTOR_BYTES = 2048,
+};
+
 struct cpu_reduce_job {
     char *const *sources; /* combined in this order; any alignment */
     int source_count;
     char *result; /* may be one of the sources */
     size_t bytes;
+    double operand; /* see HAS_OPERAND */
     /* If not NULL, the result also replaces every source but this one, while their lines are at hand. */
     const char *kept_source;
     /* For data that outgrows the caches: the result goes around them. */
@@ -32,8 +39,17 @@ extern const int cpu_reduce_variant_count;
 
 void cpu_reduce(enum reduction reduction, const struct cpu_reduce_job *job);
 
-/* memcpy, with a job's `streaming` and `upcoming`. */
-void cpu_copy(char *to, const char *from, size_t bytes, bool streaming, const char *upcoming);
+void cpu_copy_in_vectors(char *to, const char *from, size_t bytes, bool streaming, const char *upcoming);
+
+/* memcpy, with a job's `streaming` and `upcoming`. From some size on, libc's uses string instructions, which
+ * are slow on lines that another core holds. */
+static inline void cpu_copy(char *to, const char *from, size_t bytes, bool streaming, const char *upcoming)
+{
+    if (streaming || bytes >= CPU_COPY_VECTOR_BYTES)
+        cpu_copy_in_vectors(to, from, bytes, streaming, upcoming);
+    else
+        memcpy(to, from, bytes);
+}
 
 static inline void cpu_prefetch_for_writing(const char *line)
 {

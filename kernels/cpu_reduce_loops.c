@@ -3,6 +3,7 @@
 #include "kernels/cpu_vector.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #ifndef CPU_REDUCE_VARIANT
 #define CPU_REDUCE_VARIANT cpu_reduce_portable
@@ -17,13 +18,14 @@ enum {
     WORD_BYTES = 8,
 };
 
-/* Registers, whatever their lanes hold. Short floats that are stored fill the lower half. */
+/* Registers, whatever their lanes hold. Short floats that are stored fill the lowest part. */
 typedef wide_U64 bits;
 
 struct arithmetic {
     size_t stored_bytes; /* of one register's lanes */
     bits (*widen)(bits stored);
     bits (*combine)(bits a, bits b);
+    bits (*apply)(bits wide, double operand);
     bits (*narrow)(bits wide);
 };
 
@@ -42,8 +44,8 @@ struct arithmetic {
 #endif
 typedef uint64_t half_bits __attribute__((vector_size(VECTOR_BYTES / 2)));
 
-/* Takes a register, half of one, or a word at most. Lanes past `bytes` are zero, so that they raise no
- * floating-point exception. */
+/* Takes a register, a half or a quarter of one, or a word at most. Lanes past `bytes` are zero, so that they
+ * raise no floating-point exception. */
 ALWAYS_INLINE bits load(const char *from, size_t bytes)
 {
     if (bytes == sizeof(bits)) {
@@ -56,13 +58,13 @@ ALWAYS_INLINE bits load(const char *from, size_t bytes)
         memcpy(&half, from, sizeof half);
         return (bits){HALF_LANES(half)};
     }
-    uint64_t word = 0;
-    if (bytes == WORD_BYTES)
-        memcpy(&word, from, sizeof word);
+    uint64_t words[2] = {0};
+    if (bytes == WORD_BYTES || bytes == sizeof(bits) / 4)
+        memcpy(words, from, bytes);
     else
         for (size_t i = 0; i < bytes; i++)
-            word |= (uint64_t)(uint8_t)from[i] << 8 * i;
-    return (bits){word};
+            words[0] |= (uint64_t)(uint8_t)from[i] << 8 * i;
+    return (bits){words[0], words[1]};
 }
 
 ALWAYS_INLINE void store(char *to, bits value, size_t bytes)
@@ -71,8 +73,8 @@ ALWAYS_INLINE void store(char *to, bits value, size_t bytes)
         memcpy(to, &value, sizeof value);
     else if (bytes == sizeof(half_bits))
         memcpy(to, &(half_bits){HALF_LANES(value)}, sizeof(half_bits));
-    else if (bytes == WORD_BYTES)
-        memcpy(to, &(uint64_t){value[0]}, WORD_BYTES);
+    else if (bytes == WORD_BYTES || bytes == sizeof(bits) / 4)
+        memcpy(to, (uint64_t[]){value[0], value[1]}, bytes);
     else
         for (size_t i = 0; i < bytes; i++)
             to[i] = (char)(value[0] >> 8 * i);
@@ -109,7 +111,7 @@ ALWAYS_INLINE size_t sweep(const struct cpu_reduce_job job, struct arithmetic ma
         }
         UNROLLED
         for (size_t v = 0; v < vectors; v++) {
-            block[v] = math.narrow(block[v]);
+            block[v] = math.narrow(math.apply(block[v], job.operand));
             if (job.streaming)
                 store_around_caches(job.result + offset + v * piece, block[v], piece);
             else
@@ -139,8 +141,9 @@ ALWAYS_INLINE size_t sweep(const struct cpu_reduce_job job, struct arithmetic ma
 /* The job is a copy whose fields become constants for each loop. */
 ALWAYS_INLINE void run(struct cpu_reduce_job job, struct arithmetic math)
 {
-    size_t done = 0;
-    if (job.streaming && (uintptr_t)job.result % WORD_BYTES == 0 && job.bytes > LINE_BYTES) {
+    size_t done = 0, word = MIN(WORD_BYTES, math.stored_bytes);
+    if (job.streaming && math.stored_bytes >= sizeof(half_bits) && (uintptr_t)job.result % WORD_BYTES == 0 &&
+        job.bytes > LINE_BYTES) {
         /* Going around the caches pays only for whole lines. */
         struct cpu_reduce_job head = job;
         head.bytes = -(uintptr_t)job.result % LINE_BYTES;
@@ -154,8 +157,8 @@ ALWAYS_INLINE void run(struct cpu_reduce_job job, struct arithmetic math)
     job.streaming = false;
     done = sweep(job, math, done, BLOCK_VECTORS, math.stored_bytes);
     done = sweep(job, math, done, 1, math.stored_bytes);
-    done = sweep(job, math, done, 1, WORD_BYTES);
-    size_t rest = (job.bytes - done) % WORD_BYTES;
+    done = sweep(job, math, done, 1, word);
+    size_t rest = (job.bytes - done) % word;
     if (rest)
         sweep(job, math, done, 1, rest);
 }
@@ -174,15 +177,30 @@ ALWAYS_INLINE void run(struct cpu_reduce_job job, struct arithmetic math)
     }
 ELEMENT_TYPES(DEFINE_CONVERSIONS)
 
-#define DEFINE_REDUCTION(type, op)                                                                           \
-    ALWAYS_INLINE bits combine_##type##_##op(bits a, bits b)                                                 \
-    {                                                                                                        \
-        return (bits)COMBINE_##op((wide_##type)a, (wide_##type)b);                                           \
-    }                                                                                                        \
-    static void reduce_##type##_##op(const struct cpu_reduce_job *job)                                       \
-    {                                                                                                        \
-        run(*job,                                                                                            \
-            (struct arithmetic){sizeof(stored_##type), widen_##type, combine_##type##_##op, narrow_##type}); \
+/* Not inlined by force: integers are divided lane by lane. */
+#define DEFINE_APPLY(name, stored, wide, format)                               \
+    static inline bits apply_##name(gcomm_op_t op, bits value, double operand) \
+    {                                                                          \
+        wide_##name lanes = (wide_##name)value;                                \
+        for (size_t i = 0; i < sizeof lanes / sizeof(wide); i++)               \
+            lanes[i] = APPLY_OPERAND(op, wide, lanes[i], operand);             \
+        return (bits)lanes;                                                    \
+    }
+ELEMENT_TYPES(DEFINE_APPLY)
+
+#define DEFINE_REDUCTION(type, op)                                                                \
+    ALWAYS_INLINE bits combine_##type##_##op(bits a, bits b)                                      \
+    {                                                                                             \
+        return (bits)COMBINE_##op((wide_##type)a, (wide_##type)b);                                \
+    }                                                                                             \
+    ALWAYS_INLINE bits apply_##type##_##op(bits value, double operand)                            \
+    {                                                                                             \
+        return HAS_OPERAND(GCOMM_##op) ? apply_##type(GCOMM_##op, value, operand) : value;        \
+    }                                                                                             \
+    static void reduce_##type##_##op(const struct cpu_reduce_job *job)                            \
+    {                                                                                             \
+        run(*job, (struct arithmetic){sizeof(stored_##type), widen_##type, combine_##type##_##op, \
+                                      apply_##type##_##op, narrow_##type});                       \
     }
 REDUCTIONS(DEFINE_REDUCTION)
 

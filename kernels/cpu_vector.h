@@ -1,4 +1,4 @@
-/* Vectors of the width that the compiler targets, and conversions of the 16-bit floats, which round to
+/* Vectors of the width that the compiler targets, and conversions of the short floats, which round to
  * nearest even. */
 #pragma once
 
@@ -49,6 +49,59 @@ ALWAYS_INLINE stored_BF16 bf16_narrow(wide_BF16 value)
     return __builtin_convertvector(rounded >> 16, stored_BF16);
 }
 
+/* For formats that the CPU does not convert. Each is a constant. */
+struct short_float {
+    int sign; /* its bit */
+    int fraction_bits;
+    int bias;
+    int largest;  /* finite magnitude. The next is infinity, if another follows; the rest are NaN */
+    int overflow; /* what anything larger becomes */
+};
+
+static const struct short_float F16_FORMAT = {0x8000, 10, 15, 0x7bff, 0x7c00};
+static const struct short_float E4M3_FORMAT = {0x80, 3, 7, 0x7e, 0x7e};
+static const struct short_float E5M2_FORMAT = {0x80, 2, 15, 0x7b, 0x7b};
+
+ALWAYS_INLINE wide_F32 power_of_two(int exponent)
+{
+    return (wide_F32)((wide_I32){0} + ((127 + exponent) << 23));
+}
+
+ALWAYS_INLINE wide_F32 short_float_widen(wide_I32 bits, struct short_float format)
+{
+    wide_I32 magnitude = bits & (format.sign - 1), shifted = magnitude << (23 - format.fraction_bits);
+    wide_I32 normal =
+        SELECT(magnitude > format.largest, shifted | F32_INFINITY, shifted + ((127 - format.bias) << 23));
+    wide_F32 subnormal =
+        __builtin_convertvector(magnitude, wide_F32) * power_of_two(1 - format.bias - format.fraction_bits);
+    wide_I32 widened = SELECT(magnitude < 1 << format.fraction_bits, (wide_I32)subnormal, normal);
+    return (wide_F32)(widened | ((bits >= format.sign) & INT32_MIN));
+}
+
+ALWAYS_INLINE wide_I32 short_float_narrow(wide_F32 value, struct short_float format)
+{
+    int dropped_bits = 23 - format.fraction_bits, rebias = (127 - format.bias) << 23;
+    wide_I32 bits = (wide_I32)value, magnitude = bits & INT32_MAX, none = {0};
+    wide_I32 half_step = (1 << (dropped_bits - 1)) - 1 + (magnitude >> dropped_bits & 1);
+    wide_I32 normal = (magnitude - rebias + half_step) >> dropped_bits;
+    /* Floats next to this one are as far apart as the subnormals, so the addition does the rounding. */
+    wide_F32 anchor = power_of_two(dropped_bits + 1 - format.bias);
+    wide_I32 subnormal = (wide_I32)((wide_F32)magnitude + anchor) - (wide_I32)anchor;
+    wide_I32 stored = SELECT(magnitude < rebias + (1 << 23), subnormal, normal);
+    stored = SELECT(stored > format.largest, none + format.overflow, stored);
+    stored |= (magnitude > F32_INFINITY) & (format.sign - 1);
+    return stored | ((bits < 0) & format.sign);
+}
+
+#define SHORT_FLOAT_WIDEN(stored, format) short_float_widen(__builtin_convertvector(stored, wide_I32), format)
+#define SHORT_FLOAT_NARROW(wide, type, format) \
+    __builtin_convertvector(short_float_narrow(wide, format), stored_##type)
+
+#define e4m3_widen(stored) SHORT_FLOAT_WIDEN(stored, E4M3_FORMAT)
+#define e4m3_narrow(wide) SHORT_FLOAT_NARROW(wide, F8_E4M3, E4M3_FORMAT)
+#define e5m2_widen(stored) SHORT_FLOAT_WIDEN(stored, E5M2_FORMAT)
+#define e5m2_narrow(wide) SHORT_FLOAT_NARROW(wide, F8_E5M2, E5M2_FORMAT)
+
 #if defined(__AVX512F__)
 #define f16_widen(stored) ((wide_F16)_mm512_cvtph_ps((__m256i)(stored)))
 #define f16_narrow(wide) ((stored_F16)_mm512_cvtps_ph(wide, _MM_FROUND_TO_NEAREST_INT))
@@ -56,39 +109,6 @@ ALWAYS_INLINE stored_BF16 bf16_narrow(wide_BF16 value)
 #define f16_widen(stored) ((wide_F16)_mm256_cvtph_ps((__m128i)(stored)))
 #define f16_narrow(wide) ((stored_F16)_mm256_cvtps_ph(wide, _MM_FROUND_TO_NEAREST_INT))
 #else
-
-enum {
-    F16_INFINITY = 0x7c00,
-    F16_QUIET_BIT = 0x200,
-    F16_SIGN = 0x8000,
-    F16_DROPPED_BITS = 13,
-    F16_TO_F32_BIAS = (127 - 15) << 23,
-    F16_LEAST_NORMAL = 0x400,
-    F16_LEAST_NORMAL_AS_F32 = F16_TO_F32_BIAS + (1 << 23),
-    F32_ONE_HALF = 0x3f000000,
-};
-
-ALWAYS_INLINE wide_F16 f16_widen(stored_F16 stored)
-{
-    wide_U32 bits = __builtin_convertvector(stored, wide_U32);
-    wide_I32 magnitude = (wide_I32)bits & ~F16_SIGN, shifted = magnitude << F16_DROPPED_BITS;
-    wide_I32 normal = SELECT(magnitude >= F16_INFINITY, shifted | F32_INFINITY, shifted + F16_TO_F32_BIAS);
-    wide_F16 subnormal = __builtin_convertvector(magnitude, wide_F16) * 0x1p-24F;
-    return (wide_F16)((wide_U32)SELECT(magnitude < F16_LEAST_NORMAL, subnormal, normal) | (bits & F16_SIGN)
-                                                                                              << 16);
-}
-
-ALWAYS_INLINE stored_F16 f16_narrow(wide_F16 value)
-{
-    wide_I32 bits = (wide_I32)value, magnitude = bits & INT32_MAX, none = {0};
-    wide_I32 half_step = (1 << (F16_DROPPED_BITS - 1)) - 1 + (magnitude >> F16_DROPPED_BITS & 1);
-    wide_I32 normal = (magnitude - F16_TO_F32_BIAS + half_step) >> F16_DROPPED_BITS;
-    /* Floats next to 0.5 are as far apart as subnormal halves, so the addition does the rounding. */
-    wide_I32 subnormal = (wide_I32)((wide_F16)magnitude + 0.5F) - F32_ONE_HALF;
-    wide_I32 stored = SELECT(magnitude < F16_LEAST_NORMAL_AS_F32, subnormal, normal);
-    stored = SELECT(stored > F16_INFINITY, none + F16_INFINITY, stored);
-    stored |= (magnitude > F32_INFINITY) & F16_QUIET_BIT;
-    return __builtin_convertvector(stored | (bits >> 16 & F16_SIGN), stored_F16);
-}
-
+#define f16_widen(stored) SHORT_FLOAT_WIDEN(stored, F16_FORMAT)
+#define f16_narrow(wide) SHORT_FLOAT_NARROW(wide, F16, F16_FORMAT)
 #endif

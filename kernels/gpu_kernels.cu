@@ -1,14 +1,36 @@
 /* The kernels' entry points. */
-#include "kernels/gpu_allreduce_direct.cuh"
-#include "kernels/gpu_allreduce_sliced.cuh"
+#include "kernels/gpu_direct.cuh"
+#include "kernels/gpu_exchange.cuh"
+#include "kernels/gpu_sliced.cuh"
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(GPU_MAX_THREADS, 2)
+#define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads, 2)
 
-#define DEFINE_KERNEL(algorithm, type, op)                                                  \
-    KERNEL GPU_KERNEL_NAME(algorithm, type, op)(const __grid_constant__ gpu_arguments call) \
-    {                                                                                       \
-        allreduce_##algorithm<Reduction##type##op>(call);                                   \
-        count_finished(call);                                                               \
+#define DEFINE_DIRECT_KERNEL(type, op)                                             \
+    KERNEL(GPU_DIRECT_THREADS)                                                     \
+    GPU_DIRECT_KERNEL(type, op)(const __grid_constant__ gpu_direct_arguments call) \
+    {                                                                              \
+        reduce_directly<Reduction##type##op>(call);                                \
+        count_finished(call.launch);                                               \
     }
-#define DEFINE_KERNELS(type, op) DEFINE_KERNEL(direct, type, op) DEFINE_KERNEL(sliced, type, op)
-REDUCTIONS(DEFINE_KERNELS)
+REDUCTIONS(DEFINE_DIRECT_KERNEL)
+
+KERNEL(GPU_THREADS) GPU_SLICED_KERNEL(const __grid_constant__ gpu_sliced_arguments call)
+{
+    move_in_slices(call);
+    count_finished(call.launch);
+}
+
+/* A large argument slows the launch. */
+template <int capacity> struct ExchangeArguments {
+    gpu_exchange_head head;
+    gpu_transfer transfers[capacity];
+};
+
+#define DEFINE_EXCHANGE_KERNEL(capacity)                                                    \
+    KERNEL(GPU_THREADS)                                                                     \
+    GPU_EXCHANGE_KERNEL(capacity)(const __grid_constant__ ExchangeArguments<capacity> call) \
+    {                                                                                       \
+        exchange_all({call.head, call.transfers});                                          \
+        count_finished(call.head.launch);                                                   \
+    }
+GPU_EXCHANGE_CAPACITIES(DEFINE_EXCHANGE_KERNEL)

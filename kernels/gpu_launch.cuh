@@ -4,61 +4,142 @@
 #include "kernels/gpu_kernels.h"
 #include "kernels/gpu_memory.cuh"
 
-/* Until here a light kernel may have run beside the stream's previous one. The next may start likewise. */
-DEVICE_INLINE void follow_previous_kernel(const gpu_arguments &call)
+constexpr int WARP = 32;
+
+/* Valid after the first barrier that follows count_begun. */
+static __shared__ struct {
+    uint64_t counts[2];
+    bool is_over;
+} begun;
+
+DEVICE_INLINE gpu_scratch *scratch_of(const gpu_launch &launch, int rank)
 {
+    return (gpu_scratch *)(launch.scratch + (size_t)rank * launch.scratch_stride);
+}
+
+DEVICE_INLINE gpu_scratch *own_scratch(const gpu_launch &launch)
+{
+    return scratch_of(launch, launch.rank);
+}
+
+/* Counts the kernel, and adds one to `own_count` if it is set. Both may be done while the stream's previous
+ * kernel runs, since all its blocks have counted themselves by then. */
+DEVICE_INLINE void count_begun(const gpu_launch &launch, uint64_t *own_count = nullptr)
+{
+    if (threadIdx.x >= (own_count ? 2 : 1))
+        return;
+    gpu_scratch *scratch = own_scratch(launch);
+    bool is_over = *(volatile uint32_t *)&scratch->has_given_up;
+    uint64_t before = atomicAdd((Word *)(threadIdx.x ? own_count : &scratch->progress[launch.route]),
+                                launch.is_sequel            ? 0
+                                : threadIdx.x || blockIdx.x ? 1
+                                                            : 2 * GPU_MAX_BLOCKS + 1 - gridDim.x);
+    begun.counts[threadIdx.x] = !launch.is_sequel + (threadIdx.x ? before : before / (2 * GPU_MAX_BLOCKS));
+    if (threadIdx.x == 0)
+        begun.is_over = is_over;
+}
+
+DEVICE_INLINE uint64_t sequence()
+{
+    return begun.counts[0];
+}
+
+/* Until here a light kernel may have run beside the stream's previous one. The next may start likewise.
+ * Returns false if the kernel is to do nothing. */
+DEVICE_INLINE bool follow_previous_kernel(const gpu_launch &launch)
+{
+    __syncthreads();
 #if __CUDA_ARCH__ >= 900
     cudaGridDependencySynchronize();
-    if (call.is_light)
+    if (launch.is_light)
         cudaTriggerProgrammaticLaunchCompletion();
 #endif
+    return !begun.is_over;
 }
 
-/* Part of every flag, so that a rank takes nothing from one that is in another call. Its high bits are mixed
- * best.
- */
-DEVICE_INLINE uint64_t signature_of(const gpu_arguments &call)
+/* The call as it travels. */
+DEVICE_INLINE call travelling(const gpu_launch &launch, uint64_t word)
 {
-    return call.word * 0x9e3779b97f4a7c15;
+    bool is_collective = launch.route == GPU_COLLECTIVE;
+    return {word, is_collective ? launch.call.detail : 0, is_collective ? (uint32_t)sequence() : 0};
 }
 
-DEVICE_INLINE bool was_given_up(const gpu_arguments &call)
+/* Part of every flag, so that a rank takes nothing from one that is in another call. */
+DEVICE_INLINE uint64_t signature_of(call made)
 {
-    return *(volatile uint32_t *)&call.scratch[call.rank]->has_given_up;
+    uint64_t mixed = made.word * 0x9e3779b97f4a7c15;
+    return ((mixed ^ mixed >> 32) + ((uint64_t)made.detail << 32 | made.turn)) * 0xd6e8feb86659fd93;
 }
 
-DEVICE_INLINE void show_call(const gpu_arguments &call)
+DEVICE_INLINE void write_call(volatile call *to, call value)
 {
-    volatile gpu_signals *signals = call.signals;
-    signals->sequence = *(volatile uint64_t *)&call.scratch[call.rank]->progress / GPU_MAX_BLOCKS;
-    signals->call = call.word;
-    signals->number = call.number;
+    to->word = value.word;
+    to->detail = value.detail;
+    to->turn = value.turn;
 }
 
-static __device__ __noinline__ bool ask_host_whether_to_give_up(const gpu_arguments &call)
+DEVICE_INLINE void show_call(const gpu_launch &launch, bool meets_all)
 {
-    volatile gpu_signals *signals = call.signals;
-    show_call(call);
+    volatile gpu_signals *signals = launch.signals;
+    signals->sequence = sequence();
+    signals->number = launch.number;
+    write_call(&signals->call, {launch.call.word, launch.call.detail, 0});
+    signals->meets_all = meets_all;
+}
+
+static __device__ __noinline__ bool ask_host_whether_to_give_up(const gpu_launch &launch, bool meets_all)
+{
+    volatile gpu_signals *signals = launch.signals;
+    show_call(launch, meets_all);
     signals->has_spun = 1;
     if (!signals->is_cancelled)
         return false;
-    call.scratch[call.rank]->has_given_up = 1;
+    own_scratch(launch)->has_given_up = 1;
     return true;
 }
 
-/* For each failed poll of a wait, counted in `polls`. Only every few milliseconds does it cost anything. */
-DEVICE_INLINE bool gives_up(const gpu_arguments &call, uint32_t &polls)
+/* For each failed poll of a wait, counted in `polls`: true every few milliseconds. */
+DEVICE_INLINE bool has_lasted(uint32_t &polls)
 {
-    return ++polls % 4096 == 0 && ask_host_whether_to_give_up(call);
+    return ++polls % 4096 == 0;
 }
 
-DEVICE_INLINE void count_finished(const gpu_arguments &call)
+/* For a wait in which all ranks meet. */
+DEVICE_INLINE bool gives_up(const gpu_launch &launch, uint32_t &polls)
+{
+    return has_lasted(polls) && ask_host_whether_to_give_up(launch, true);
+}
+
+DEVICE_INLINE void count_finished(const gpu_launch &launch)
 {
     __syncthreads();
-    if (threadIdx.x > 0)
-        return;
-    atomicAdd((unsigned long long *)&call.scratch[call.rank]->progress,
-              blockIdx.x ? 1 : GPU_MAX_BLOCKS + 1 - gridDim.x);
-    if (call.finished)
-        atomicAdd(call.finished, 1);
+    if (threadIdx.x == 0 && launch.is_counted)
+        atomicAdd(&own_scratch(launch)->finished, 1);
+}
+
+/* Some of a block's warps. */
+struct Crew {
+    uint32_t thread, threads;
+};
+
+DEVICE_INLINE bool is_worker()
+{
+    return threadIdx.x < GPU_WORKERS;
+}
+
+/* For the warp that is no worker. */
+DEVICE_INLINE int own_peer()
+{
+    return threadIdx.x % WARP;
+}
+
+/* Shares the workers among `count` jobs, so that small ones run side by side. Each takes its jobs in order.
+ */
+template <typename Job> DEVICE_INLINE void share_out(uint32_t count, Job job)
+{
+    uint32_t shift = count > 4 ? 5 : count > 2 ? 6 : count > 1 ? 7 : 8;
+    static_assert(GPU_WORKERS == 1 << 8);
+#pragma unroll 1
+    for (uint32_t index = threadIdx.x >> shift; index < count; index += GPU_WORKERS / WARP)
+        job(index, Crew{threadIdx.x & ((1U << shift) - 1), 1U << shift});
 }

@@ -4,6 +4,8 @@
 #include "common/reduction_table.h"
 #include "kernels/gpu_memory.cuh"
 
+#include <cuda_fp8.h>
+
 #define SELECT(condition, then, otherwise) ((condition) ? (then) : (otherwise))
 
 #define native_widen(stored) (stored)
@@ -35,6 +37,24 @@ DEVICE_INLINE uint16_t f16_narrow(float value)
     return stored;
 }
 
+#define fp8_widen(stored, format) f16_widen(__nv_cvt_fp8_to_halfraw(stored, format).x)
+#define e4m3_widen(stored) fp8_widen(stored, __NV_E4M3)
+#define e5m2_widen(stored) fp8_widen(stored, __NV_E5M2)
+
+/* Before sm_89 it is a long routine. */
+#if __CUDA_ARCH__ >= 890
+DEVICE_INLINE
+#else
+static __device__ __noinline__
+#endif
+uint8_t fp8_narrow(float value, __nv_fp8_interpretation_t format)
+{
+    return __nv_cvt_float_to_fp8(value, __NV_SATFINITE, format);
+}
+
+#define e4m3_narrow(wide) fp8_narrow(wide, __NV_E4M3)
+#define e5m2_narrow(wide) fp8_narrow(wide, __NV_E5M2)
+
 #define DEFINE_ELEMENT(name, stored, wide, format) \
     struct Element##name {                         \
         using Stored = stored;                     \
@@ -50,14 +70,28 @@ DEVICE_INLINE uint16_t f16_narrow(float value)
     };
 ELEMENT_TYPES(DEFINE_ELEMENT)
 
-#define DEFINE_REDUCTION(type, op)                 \
-    struct Reduction##type##op : Element##type {   \
-        DEVICE_INLINE Wide combine(Wide a, Wide b) \
-        {                                          \
-            return COMBINE_##op(a, b);             \
-        }                                          \
+#define DEFINE_REDUCTION(type, op)                          \
+    struct Reduction##type##op : Element##type {            \
+        static constexpr gcomm_op_t operation = GCOMM_##op; \
+        DEVICE_INLINE Wide combine(Wide a, Wide b)          \
+        {                                                   \
+            return COMBINE_##op(a, b);                      \
+        }                                                   \
     };
 REDUCTIONS(DEFINE_REDUCTION)
+
+template <typename Wide> static __device__ __noinline__ Wide divide_integer(Wide value, int operand)
+{
+    return APPLY_OPERAND(GCOMM_AVG, Wide, value, operand);
+}
+
+template <typename Reduction, typename Wide> DEVICE_INLINE Wide apply_operand(Wide value, double operand)
+{
+    if constexpr (Reduction::operation == GCOMM_AVG && !IS_FLOAT(Wide))
+        return divide_integer(value, (int)operand);
+    else
+        return APPLY_OPERAND(Reduction::operation, Wide, value, operand);
+}
 
 /* Combines the ranks' units in the order in which they are added. */
 template <typename Reduction, typename Unit> struct Accumulator {
@@ -78,12 +112,24 @@ template <typename Reduction, typename Unit> struct Accumulator {
         }
     }
 
-    __device__ __forceinline__ Unit result() const
+    /* `applied` names the operation whose operand is due now. */
+    __device__ __forceinline__ Unit result(gcomm_op_t applied, double operand) const
     {
         Elements elements;
 #pragma unroll
         for (int i = 0; i < count; i++)
-            elements.each[i] = Reduction::narrow(sums[i]);
+            elements.each[i] = Reduction::narrow(
+                Reduction::operation == applied ? apply_operand<Reduction>(sums[i], operand) : sums[i]);
         return elements.whole;
     }
 };
+
+/* A rank's own input, as it is to be combined. */
+template <typename Reduction, typename Unit> DEVICE_INLINE Unit prepared(Unit unit, double operand)
+{
+    if (Reduction::operation != GCOMM_SCALED_SUM)
+        return unit;
+    Accumulator<Reduction, Unit> accumulator = {};
+    accumulator.add(unit, true);
+    return accumulator.result(GCOMM_SCALED_SUM, operand);
+}

@@ -4,7 +4,13 @@ include_HEADERS = libgcomm/include/gcomm.h
 # The tests link this archive, to reach the layers under the API.
 noinst_LTLIBRARIES += libgcomm/libruntime.la
 libgcomm_libruntime_la_SOURCES = \
-	libgcomm/api/gcomm.c \
+	libgcomm/api/arguments.c libgcomm/api/arguments.h \
+	libgcomm/api/batch.c libgcomm/api/batch.h \
+	libgcomm/api/collectives.c \
+	libgcomm/api/group.c libgcomm/api/group.h \
+	libgcomm/api/memory.c \
+	libgcomm/api/request.c libgcomm/api/request.h \
+	libgcomm/api/teams.c \
 	libgcomm/api/world.c libgcomm/api/world.h \
 	libgcomm/base/backoff.h \
 	libgcomm/base/descriptor.c libgcomm/base/descriptor.h \
@@ -17,35 +23,52 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/boot/roster.c libgcomm/boot/roster.h \
 	libgcomm/boot/sources.h \
 	libgcomm/boot/standing.c libgcomm/boot/standing.h \
-	libgcomm/collective/allreduce.c libgcomm/collective/allreduce.h \
+	libgcomm/collective/blocking.c libgcomm/collective/blocking.h \
+	libgcomm/collective/exchange.c libgcomm/collective/exchange.h \
 	libgcomm/collective/gpu.h \
-	libgcomm/collective/host_allreduce.c libgcomm/collective/host_allreduce.h \
+	libgcomm/collective/host.c libgcomm/collective/host.h \
+	libgcomm/collective/host_direct.c libgcomm/collective/host_direct.h \
+	libgcomm/collective/host_reduce.c libgcomm/collective/host_reduce.h \
+	libgcomm/collective/host_rounds.c libgcomm/collective/host_rounds.h \
 	libgcomm/collective/lane.c libgcomm/collective/lane.h \
 	libgcomm/collective/layout.c libgcomm/collective/layout.h \
+	libgcomm/collective/mover.h \
 	libgcomm/collective/net_allreduce.c libgcomm/collective/net_allreduce.h \
+	libgcomm/collective/piece.h \
 	libgcomm/collective/select.c libgcomm/collective/select.h \
 	libgcomm/collective/shrink.c libgcomm/collective/shrink.h \
+	libgcomm/collective/split.c libgcomm/collective/split.h \
+	libgcomm/collective/symmetric.c libgcomm/collective/symmetric.h \
 	libgcomm/collective/team.c libgcomm/collective/team.h \
+	libgcomm/collective/transfer.c libgcomm/collective/transfer.h \
+	libgcomm/collective/wire.c libgcomm/collective/wire.h \
 	libgcomm/collective/work.h \
+	libgcomm/transport/attach.c libgcomm/transport/attach.h \
 	libgcomm/transport/dial.c libgcomm/transport/dial.h \
 	libgcomm/transport/greeting.h \
 	libgcomm/transport/links.c libgcomm/transport/links.h \
+	libgcomm/transport/pipe.c libgcomm/transport/pipe.h \
 	libgcomm/transport/progress.c libgcomm/transport/progress.h \
 	libgcomm/transport/segment.c libgcomm/transport/segment.h \
 	libgcomm/transport/shm.c libgcomm/transport/shm.h \
-	libgcomm/transport/tcp.c libgcomm/transport/tcp.h
+	libgcomm/transport/tcp.c libgcomm/transport/tcp.h \
+	libgcomm/transport/window.c libgcomm/transport/window.h
 
 if HAVE_CUDA
 libgcomm_libruntime_la_SOURCES += \
 	libgcomm/base/cuda.c libgcomm/base/cuda.h \
 	libgcomm/collective/gpu.c \
-	libgcomm/collective/gpu_allreduce.c libgcomm/collective/gpu_allreduce.h \
 	libgcomm/collective/gpu_kernel_set.c libgcomm/collective/gpu_kernel_set.h \
+	libgcomm/collective/gpu_peers.c libgcomm/collective/gpu_peers.h \
+	libgcomm/collective/gpu_queue.c libgcomm/collective/gpu_queue.h \
+	libgcomm/collective/gpu_select.c libgcomm/collective/gpu_select.h \
 	libgcomm/collective/gpu_team.c libgcomm/collective/gpu_team.h \
 	libgcomm/collective/gpu_watch.c libgcomm/collective/gpu_watch.h \
+	libgcomm/collective/gpu_window.c \
 	libgcomm/collective/relay.c libgcomm/collective/relay.h \
 	libgcomm/collective/stream_order.c libgcomm/collective/stream_order.h \
-	libgcomm/transport/cuda_ipc.c libgcomm/transport/cuda_ipc.h
+	libgcomm/transport/bulletins.c libgcomm/transport/bulletins.h \
+	libgcomm/transport/gpu_mapping.c libgcomm/transport/gpu_mapping.h
 else
 libgcomm_libruntime_la_SOURCES += libgcomm/collective/gpu_absent.c
 endif

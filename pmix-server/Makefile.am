@@ -60,6 +60,7 @@ pmix_server_libdaemon_la_SOURCES = \
 	pmix-server/watch/deadlock.c pmix-server/watch/deadlock.h \
 	pmix-server/watch/ending.c pmix-server/watch/ending.h \
 	pmix-server/watch/faults.c pmix-server/watch/faults.h \
+	pmix-server/watch/lateness.c pmix-server/watch/lateness.h \
 	pmix-server/watch/sighting.h \
 	pmix-server/watch/waits.c pmix-server/watch/waits.h \
 	pmix-server/watch/words.c pmix-server/watch/words.h

@@ -95,6 +95,8 @@ static bool on_order(struct message *message)
         return shared_board_post_fault(message);
     case MESSAGE_INQUIRY:
         return departures_take_inquiry(message);
+    case MESSAGE_DEPARTURES:
+        return shared_board_take_departures(message);
     case MESSAGE_SURVEY:
         return stalls_take_survey(message);
     default:

@@ -9,4 +9,6 @@ const struct roster *world_roster(void);
 /* Returns NULL, and describes the error, if `handle` is no team. */
 struct team *world_find_team(gcomm_team_t handle);
 
-gcomm_team_t world_add_team(struct team *team);
+gcomm_status_t world_add_team(struct team *team, gcomm_team_t *handle);
+
+void world_remove_team(const struct team *team);

@@ -10,6 +10,7 @@ enum {
     BACKOFF_SPINS = 128,
     BACKOFF_YIELD_NS = 1000 * 1000,
     BACKOFF_LONGEST_SLEEP_MS = 100,
+    BACKOFF_LONGEST_NAP_NS = 4 * 1000 * 1000,
 };
 
 static inline void backoff_pause(void)
@@ -30,4 +31,10 @@ static inline int backoff_yield(int64_t since_ns)
         return (int)MIN(waited / 1000000, BACKOFF_LONGEST_SLEEP_MS);
     sched_yield();
     return 0;
+}
+
+/* The same for a wait that nobody ends with a wake-up. It returns nanoseconds: a small part of the wait. */
+static inline long backoff_yield_or_nap(int64_t since_ns)
+{
+    return MIN(backoff_yield(since_ns) * 1000000L / 16, BACKOFF_LONGEST_NAP_NS);
 }

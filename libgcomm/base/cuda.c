@@ -1,5 +1,16 @@
 #include "libgcomm/base/cuda.h"
 
+gcomm_status_t cuda_enter(CUcontext context, CUcontext *before)
+{
+    TRY_CUDA(cuCtxGetCurrent, before);
+    return *before == context ? GCOMM_OK : CUDA_STATUS(cuCtxSetCurrent, context);
+}
+
+gcomm_status_t cuda_synchronize(void)
+{
+    return cuda_status("cuCtxSynchronize", cuda.cuCtxSynchronize());
+}
+
 gcomm_status_t cuda_context_of(struct memory_facts memory, CUcontext *context)
 {
     /* Pinned and managed memory serve every device, so the thread's own comes first. */

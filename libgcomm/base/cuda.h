@@ -28,6 +28,33 @@ static inline void *cuda_pointer(CUdeviceptr address)
     return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* Each evaluates a status with something changed for the thread meanwhile. */
+#define IN_CONTEXT(context, expression)                          \
+    __extension__({                                              \
+        CUcontext entered_ = (context), before_ = entered_;      \
+        gcomm_status_t result_ = cuda_enter(entered_, &before_); \
+        if (result_ == GCOMM_OK)                                 \
+            result_ = (expression);                              \
+        if (before_ != entered_)                                 \
+            cuda.cuCtxSetCurrent(before_);                       \
+        result_;                                                 \
+    })
+
+/* For set-up, which a capture that the program has begun would forbid. */
+#define OUTSIDE_CAPTURE(expression)                                 \
+    __extension__({                                                 \
+        CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED; \
+        cuda.cuThreadExchangeStreamCaptureMode(&mode_);             \
+        gcomm_status_t outcome_ = (expression);                     \
+        cuda.cuThreadExchangeStreamCaptureMode(&mode_);             \
+        outcome_;                                                   \
+    })
+
+gcomm_status_t cuda_enter(CUcontext context, CUcontext *before);
+
+/* Waits for all work in the current context. */
+gcomm_status_t cuda_synchronize(void);
+
 /* The context in which `memory`, which is not pageable, can be used. */
 gcomm_status_t cuda_context_of(struct memory_facts memory, CUcontext *context);
 

@@ -72,3 +72,13 @@ void descriptor_close(int fd)
     }
     release();
 }
+
+bool descriptor_any(bool (*test)(int fd))
+{
+    bool passes = false;
+    hold();
+    for (size_t i = 0; i < adopted_count && !passes; i++)
+        passes = test(adopted[i]);
+    release();
+    return passes;
+}

@@ -16,8 +16,6 @@
 /* For a call that set errno. */
 #define FAIL_SYSTEM(action) (error_describe_errno(action), GCOMM_ERR_SYSTEM)
 
-#define FAIL_MISMATCH(...) FAIL(GCOMM_ERR_MISMATCH, "%s", call_describe_mismatch(__VA_ARGS__).text)
-
 __attribute__((cold, format(printf, 1, 2))) void error_describe(const char *format, ...);
 
 __attribute__((cold)) void error_describe_errno(const char *action);

@@ -33,6 +33,17 @@ static gcomm_status_t claim(int daemon, int rank, struct claim_grant *grant, int
     return GCOMM_OK;
 }
 
+static void find_seat(struct roster *roster)
+{
+    uint32_t seats = 0;
+    for (int rank = 0; rank < roster_size(roster); rank++) {
+        if (rank == roster->rank)
+            roster->seat = &roster->board->seats[seats];
+        seats += roster_is_on_this_node(roster, rank);
+    }
+    roster->departures = board_departures(roster->board, seats);
+}
+
 gcomm_status_t roster_from_gcommd(const char *server, struct roster *roster)
 {
     const char *rank = getenv("GCOMM_RANK");
@@ -70,6 +81,6 @@ gcomm_status_t roster_from_gcommd(const char *server, struct roster *roster)
         return FAIL(GCOMM_ERR_SYSTEM, "too many files are open to join the step; raise `ulimit -n`");
     if (!roster->table || !roster->board)
         return FAIL_SYSTEM("map the table of ranks");
-    roster->seat = roster_seat_of(roster, roster->rank);
+    find_seat(roster);
     return GCOMM_OK;
 }

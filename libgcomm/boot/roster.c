@@ -81,11 +81,12 @@ gcomm_status_t roster_boot(struct roster *roster)
     TRY(ask_launcher(roster));
     if (roster->board)
         return GCOMM_OK;
-    struct board *board =
-        mmap(NULL, board_size(1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct board *board = mmap(NULL, board_size(1, roster_size(roster)), PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (board == MAP_FAILED)
         return FAIL_SYSTEM("allocate the board");
     roster->board = board;
     roster->seat = board->seats;
+    roster->departures = board_departures(board, 1);
     return GCOMM_OK;
 }

@@ -19,6 +19,7 @@ struct roster {
     int daemon; /* -1 under other launchers, where the board is private and stays free of faults */
     struct board *board;
     struct board_seat *seat;
+    const _Atomic uint32_t *departures;
 };
 
 /* Finds the launcher that started this program. A program started alone is a world of one. */
@@ -39,13 +40,10 @@ static inline bool roster_is_on_this_node(const struct roster *roster, int rank)
     return roster_node_of(roster, rank) == roster_node_of(roster, roster->rank);
 }
 
-/* For a rank on this node, under gcommd. */
-static inline struct board_seat *roster_seat_of(const struct roster *roster, int rank)
+/* As far as gcommd has told. */
+static inline bool roster_has_departed(const struct roster *roster, int rank)
 {
-    struct board_seat *seat = roster->board->seats;
-    for (int earlier = 0; earlier < rank; earlier++)
-        seat += roster_is_on_this_node(roster, earlier);
-    return seat;
+    return roster->departures[rank] >= roster->generation;
 }
 
 static inline const char *roster_node_name(const struct roster *roster, int rank)

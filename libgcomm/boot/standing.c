@@ -1,59 +1,98 @@
 #include "libgcomm/boot/standing.h"
 
 #include "libgcomm/base/backoff.h"
+#include "libgcomm/base/descriptor.h"
 #include "libgcomm/boot/report.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     VERDICT_POLL_MS = 2,
+    LINKS_LOOK_NS = 50 * 1000 * 1000,
     /* Only without gcommd, which has a setting for it and names all who are late in one line. */
     SLOW_SECONDS = 30,
 };
 
-static bool is_founding_member(const struct standing *standing, int rank)
+static pthread_mutex_t seat_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool is_founder(const struct standing *standing, int process)
 {
-    const struct roster *roster = standing->roster;
-    return standing->index == BOARD_TEAM_WORLD || roster_is_on_this_node(roster, rank);
+    for (int i = 0; i < standing->founder_count; i++)
+        if (standing->founders[i].process == process)
+            return true;
+    return false;
 }
 
 static bool strikes(const struct standing *standing, const struct board_fault *fault)
 {
-    const struct roster *roster = standing->roster;
-    if (fault->generation != roster->generation)
+    if (fault->generation != standing->roster->generation)
         return false;
     if (fault->lost_rank >= 0)
-        return is_founding_member(standing, fault->lost_rank);
-    return fault->team_id == board_team_id(standing->index, roster_node_of(roster, roster->rank)) &&
-           fault->epoch == standing->epoch;
+        return is_founder(standing, fault->lost_rank);
+    return fault->team_id == standing->id && fault->epoch == standing->epoch;
 }
 
-void standing_init(struct standing *standing, const struct roster *roster, enum board_team_index index,
-                   bool is_first)
+int standing_count_room(const struct roster *roster)
 {
-    uint32_t faults = is_first ? 0 : roster->board->fault_count;
-    *standing = (struct standing){.roster = roster,
-                                  .index = index,
-                                  .slot = &roster->seat->teams[index],
-                                  .faults_before = faults,
-                                  .faults_clear = faults};
-    for (uint32_t i = 0; i < faults; i++)
-        standing->epoch += strikes(standing, &roster->board->faults[i]);
-    standing->slot->begun = 0;
-    standing->slot->epoch = standing->epoch;
+    int room = BOARD_MAX_TEAMS;
+    for (uint32_t i = 0; i < roster->seat->team_count; i++)
+        room -= roster->seat->teams[i].is_taken != 0;
+    return room;
 }
 
-bool standing_has_member(const struct standing *standing, int rank)
+gcomm_status_t standing_open(struct standing *standing, const char *name)
+{
+    struct board_seat *seat = standing->roster->seat;
+    uint32_t index = 0;
+    pthread_mutex_lock(&seat_lock);
+    while (index < seat->team_count && seat->teams[index].is_taken)
+        index++;
+    if (index < BOARD_MAX_TEAMS) {
+        struct board_team *slot = standing->slot = &seat->teams[index];
+        slot->begun = slot->epoch = slot->faults_clear = slot->returns_errors = slot->has_failed = 0;
+        slot->id = standing->id;
+        snprintf(slot->name, sizeof slot->name, "%s", name);
+        slot->is_taken = true;
+        seat->team_count += index == seat->team_count;
+    }
+    pthread_mutex_unlock(&seat_lock);
+    return standing->slot
+               ? GCOMM_OK
+               : FAIL(GCOMM_ERR_SYSTEM, "a process holds %d teams at most; free those that are done",
+                      BOARD_MAX_TEAMS);
+}
+
+void standing_reopen(struct standing *standing)
+{
+    const struct board *board = standing->roster->board;
+    struct board_team *slot = standing->slot;
+    standing->faults_clear = standing->faults_before = board->fault_count;
+    for (uint32_t i = 0; i < standing->faults_before; i++)
+        standing->epoch += strikes(standing, &board->faults[i]);
+    slot->begun = slot->has_failed = 0;
+    slot->epoch = standing->epoch;
+    slot->faults_clear = standing->faults_before;
+}
+
+void standing_close(struct standing *standing)
+{
+    standing->slot->is_taken = false;
+}
+
+bool standing_has_lost(const struct standing *standing, int process)
 {
     const struct roster *roster = standing->roster;
     for (uint32_t i = 0; i < standing->faults_before; i++) {
         const struct board_fault *fault = &roster->board->faults[i];
-        if (fault->generation == roster->generation && fault->lost_rank == rank)
-            return false;
+        if (fault->generation == roster->generation && fault->lost_rank == process)
+            return true;
     }
-    return is_founding_member(standing, rank);
+    return false;
 }
 
 gcomm_status_t standing_check(struct standing *standing)
@@ -63,30 +102,57 @@ gcomm_status_t standing_check(struct standing *standing)
     for (uint32_t i = standing->faults_clear; i < faults; i++)
         if (strikes(standing, &board->faults[i]))
             return FAIL(board->faults[i].status, "%.*s", BOARD_FAULT_TEXT_SIZE, board->faults[i].text);
-    standing->faults_clear = faults;
+    standing->slot->faults_clear = standing->faults_clear = faults;
     return GCOMM_OK;
 }
 
-gcomm_status_t standing_check_wait(struct standing *standing, int peer, int64_t since_ns)
+static bool has_data_in_flight(int fd)
 {
+    struct tcp_info state;
+    return getsockopt(fd, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof state}) == 0 &&
+           state.tcpi_state == TCP_ESTABLISHED && (state.tcpi_unacked || state.tcpi_probes);
+}
+
+/* While the network holds some of its data, a process that waits is not part of a deadlock. */
+static int64_t find_idle_since(const struct roster *roster, int64_t since_ns, int64_t now_ns)
+{
+    static _Atomic int64_t looked_ns, in_flight_ns;
+    if (roster->table->node_count > 1 && now_ns - MAX(since_ns, looked_ns) >= LINKS_LOOK_NS) {
+        looked_ns = now_ns;
+        if (descriptor_any(has_data_in_flight))
+            in_flight_ns = now_ns;
+    }
+    return MIN(MAX(since_ns, in_flight_ns), now_ns);
+}
+
+gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns)
+{
+    struct standing *standing = waiter.standing;
     const struct roster *roster = standing->roster;
-    uint64_t number = standing_call_number(standing);
-    if (roster->daemon < 0 && clock_now_ns() - since_ns > SLOW_SECONDS * 1000000000LL &&
-        atomic_exchange(&standing->slow_call, number) != number)
+    struct board_wait *wait = &standing->slot->sides[waiter.side];
+    int64_t now_ns = clock_now_ns();
+    wait->peer = peer;
+    wait->since_ns = find_idle_since(roster, since_ns, now_ns);
+    wait->looked_ns = now_ns;
+    if (roster->daemon < 0 && now_ns - since_ns > SLOW_SECONDS * 1000000000LL &&
+        atomic_exchange(&standing->slow_since_ns, since_ns) != since_ns)
         report_notice(roster, "rank %d has waited %d s for rank %d on %s, and goes on waiting", roster->rank,
                       SLOW_SECONDS, peer, roster_node_name(roster, peer));
     return standing_check(standing);
 }
 
-gcomm_status_t standing_await_descriptor(struct standing *standing, int peer, int fd, short events)
+gcomm_status_t standing_await_descriptor(struct waiter waiter, int peer, int fd, short events)
 {
     for (int64_t since = clock_now_ns();;) {
-        int ready = poll(&(struct pollfd){.fd = fd, .events = events}, 1, BACKOFF_LONGEST_SLEEP_MS);
+        bool is_gone = roster_has_departed(waiter.standing->roster, peer);
+        int ready =
+            poll(&(struct pollfd){.fd = fd, .events = events}, 1, is_gone ? 0 : BACKOFF_LONGEST_SLEEP_MS);
         if (ready > 0)
             return GCOMM_OK;
         if (ready < 0 && errno != EINTR)
             return FAIL_SYSTEM("wait for another rank");
-        TRY(standing_check_wait(standing, peer, since));
+        TRY(is_gone ? standing_fail_missing(waiter.standing, peer)
+                    : standing_check_wait(waiter, peer, since));
     }
 }
 
@@ -94,13 +160,16 @@ gcomm_status_t standing_await_descriptor(struct standing *standing, int peer, in
 static gcomm_status_t report_and_await_verdict(struct standing *standing, enum claim_report_kind kind,
                                                int peer, gcomm_status_t status)
 {
-    if (!report_error(
-            standing->roster,
-            (struct claim_report){.kind = kind, .team = standing->index, .peer = peer, .status = status}))
-        return status;
+    const struct roster *roster = standing->roster;
+    struct claim_report report = {kind, standing->slot - roster->seat->teams, peer, .status = status};
     for (;;) {
-        TRY(standing_check(standing));
-        poll(NULL, 0, VERDICT_POLL_MS);
+        uint32_t faults = standing->faults_clear;
+        if (!report_error(roster, report))
+            return status;
+        while (standing->faults_clear == faults) {
+            TRY(standing_check(standing));
+            poll(NULL, 0, VERDICT_POLL_MS);
+        }
     }
 }
 
@@ -125,11 +194,15 @@ gcomm_status_t standing_refuse(const struct standing *standing, const char *func
 
 gcomm_status_t standing_fail(struct standing *standing, const char *function, gcomm_status_t status)
 {
+    struct board_team *slot = standing->slot;
     gcomm_status_t earlier = standing_check(standing);
     if (earlier == GCOMM_OK)
-        return report_and_await_verdict(standing, CLAIM_REPORT_BROKEN, -1,
-                                        standing_refuse(standing, function, status));
+        earlier = report_and_await_verdict(standing, CLAIM_REPORT_BROKEN, -1,
+                                           standing_refuse(standing, function, status));
     if (!standing_returns_errors(standing))
         report_fatal_error(standing->roster);
+    /* The slot may have gone on to the survivors. */
+    if (slot->id == standing->id && slot->epoch == standing->epoch)
+        slot->has_failed = true;
     return earlier;
 }

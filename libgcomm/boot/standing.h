@@ -1,32 +1,54 @@
 /* How a team stands with gcommd: it shows its calls on the board, reads the step's faults there, and reports
- * its own. Every wait in the library asks it whether to go on. */
+ * its own. Every wait in the library asks it whether to go on. Peers here are ranks of the roster. */
 #pragma once
 
 #include "libgcomm/boot/roster.h"
 
+struct member {
+    int process; /* a rank of the roster */
+    int sibling; /* tells apart the ranks of one process; 0 for the process itself */
+};
+
 struct standing {
     const struct roster *roster;
-    enum board_team_index index;
     struct board_team *slot;
+    uint64_t id;
+    struct member *founders; /* the members that it began with */
+    int founder_count;
     uint32_t epoch;
     uint32_t faults_before;        /* that the log had when the team was formed */
     _Atomic uint32_t faults_clear; /* none of these has struck it since */
-    _Atomic uint64_t slow_call;    /* the last that was reported as slow */
+    _Atomic int64_t slow_since_ns; /* of the last wait that was reported as slow */
+    uint64_t message_count;
 };
 
-/* Begins the epoch after the faults that the log has now, or the first, whatever has happened since. */
-void standing_init(struct standing *standing, const struct roster *roster, enum board_team_index index,
-                   bool is_first);
+/* Whoever waits on a team's behalf: the calling thread, or one that works for its streams. */
+struct waiter {
+    struct standing *standing;
+    enum board_side side;
+};
 
-bool standing_has_member(const struct standing *standing, int rank);
+/* How many more teams the process can hold. */
+int standing_count_room(const struct roster *roster);
+
+/* With the roster, the id and the founders set, begins the first epoch in a free slot. */
+gcomm_status_t standing_open(struct standing *standing, const char *name);
+
+/* With the slot set too, begins the epoch after the faults that the log has now. */
+void standing_reopen(struct standing *standing);
+
+void standing_close(struct standing *standing);
+
+/* Whether a founder was lost before this epoch. */
+bool standing_has_lost(const struct standing *standing, int process);
 
 /* Fails, with its description, once a fault has struck the team. */
 gcomm_status_t standing_check(struct standing *standing);
 
 /* The same for a wait on `peer` that is about to sleep, for BACKOFF_LONGEST_SLEEP_MS at most. */
-gcomm_status_t standing_check_wait(struct standing *standing, int peer, int64_t since_ns);
+gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns);
 
-gcomm_status_t standing_await_descriptor(struct standing *standing, int peer, int fd, short events);
+gcomm_status_t standing_await_descriptor(struct waiter waiter, int peer, int fd, short events);
 
 /* For a wait that cannot end, because `peer` is gone. */
 gcomm_status_t standing_fail_missing(struct standing *standing, int peer);
@@ -43,40 +65,60 @@ gcomm_status_t standing_refuse(const struct standing *standing, const char *func
 /* For one in the middle of a call. Ends the step, or fails the team at every member and returns why. */
 gcomm_status_t standing_fail(struct standing *standing, const char *function, gcomm_status_t status);
 
+static inline bool standing_is_in_call(const struct standing *standing)
+{
+    return standing->slot->sides[BOARD_HOST].number;
+}
+
 /* Whether a call may begin without a closer look. */
 static inline bool standing_is_clear(const struct standing *standing)
 {
-    return standing->roster->board->fault_count == standing->faults_clear && !standing->slot->blocked;
+    return standing->roster->board->fault_count == standing->faults_clear && !standing_is_in_call(standing);
 }
 
+/* Of the call that the host is in. */
 static inline uint64_t standing_call_number(const struct standing *standing)
 {
-    return standing->slot->begun;
+    return standing->slot->sides[BOARD_HOST].number;
 }
 
-static inline void standing_begin_call(struct standing *standing, struct call call)
+static inline void standing_begin_collective(struct standing *standing, struct call call)
 {
     struct board_team *slot = standing->slot;
     uint64_t number = slot->begun + 1;
-    atomic_store_explicit(&slot->ring[number % BOARD_RING_CALLS], call.word, memory_order_relaxed);
+    board_write_call(&slot->ring[number % BOARD_RING_CALLS], call);
     atomic_store_explicit(&slot->begun, number, memory_order_release);
-    atomic_store_explicit(&slot->blocked, number, memory_order_release);
+    atomic_store_explicit(&slot->sides[BOARD_HOST].number, number, memory_order_release);
+}
+
+/* Of a group's messages, shows the one that is waited for. */
+static inline void standing_show_message(struct standing *standing, struct call call)
+{
+    board_write_call(&standing->slot->sides[BOARD_HOST].call, call);
+}
+
+static inline void standing_forget_wait(struct waiter waiter)
+{
+    atomic_store_explicit(&waiter.standing->slot->sides[waiter.side].looked_ns, 0, memory_order_relaxed);
+}
+
+/* For whatever is not numbered alike at all ranks. */
+static inline void standing_begin_messages(struct standing *standing, struct call first)
+{
+    standing_show_message(standing, first);
+    standing_forget_wait((struct waiter){standing, BOARD_HOST});
+    atomic_store_explicit(&standing->slot->sides[BOARD_HOST].number,
+                          BOARD_MESSAGE | ++standing->message_count, memory_order_release);
 }
 
 static inline void standing_end_call(struct standing *standing)
 {
-    atomic_store_explicit(&standing->slot->blocked, 0, memory_order_release);
-}
-
-/* For a call that turned out to be refused. */
-static inline void standing_retract_call(struct standing *standing)
-{
-    standing->slot->begun--;
+    atomic_store_explicit(&standing->slot->sides[BOARD_HOST].number, 0, memory_order_release);
 }
 
 /* `number` is 0 once the stream goes on. */
 static inline void standing_show_stream(struct standing *standing, uint64_t number, struct call call)
 {
-    standing->slot->stream_call = call.word;
-    standing->slot->stream_blocked = number;
+    board_write_call(&standing->slot->sides[BOARD_STREAM].call, call);
+    standing->slot->sides[BOARD_STREAM].number = number;
 }

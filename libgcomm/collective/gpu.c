@@ -1,16 +1,12 @@
 /* Finds the context that a call belongs to, from its buffers and its stream, and does the call there. */
 #include "libgcomm/collective/gpu.h"
 
-#include "libgcomm/collective/gpu_allreduce.h"
-#include "libgcomm/collective/host_allreduce.h"
+#include "libgcomm/collective/gpu_peers.h"
+#include "libgcomm/collective/gpu_queue.h"
 
-struct gpu_call {
-    struct team *team;
-    const struct work *work;
-    CUstream stream;
-    struct memory_facts send;
-    struct memory_facts recv;
-    CUcontext context;
+struct buffers {
+    struct memory_facts send, recv; /* each as the other, if it is not used */
+    bool is_any_used;
 };
 
 gcomm_status_t gpu_adopt_device(int device)
@@ -29,36 +25,30 @@ gcomm_status_t gpu_adopt_device(int device)
     return CUDA_STATUS(cuCtxSetCurrent, context);
 }
 
-static gcomm_status_t inspect(struct team *team, const struct work *work, CUstream stream,
-                              struct gpu_call *call)
+static gcomm_status_t load_driver(void)
 {
     const char *problem = cuda_driver_load();
-    if (problem)
-        return FAIL(GCOMM_ERR_UNSUPPORTED, "this call needs CUDA, but %s", problem);
-    *call =
-        (struct gpu_call){.team = team, .work = work, .stream = stream, .send = memory_inspect(work->send)};
-    call->recv = work->recv == work->send ? call->send : memory_inspect(work->recv);
-    return GCOMM_OK;
+    return problem ? FAIL(GCOMM_ERR_UNSUPPORTED, "this call needs CUDA, but %s", problem) : GCOMM_OK;
 }
 
-static gcomm_status_t act_in_context(gcomm_status_t (*act)(const struct gpu_call *), struct gpu_call *call)
+static struct buffers inspect(const struct work *work)
 {
-    bool is_default_stream =
-        call->stream == NULL || call->stream == CU_STREAM_LEGACY || call->stream == CU_STREAM_PER_THREAD;
-    if (is_default_stream && !call->work->bytes && call->team->gpu)
-        call->context = call->team->gpu->context;
-    else if (is_default_stream)
-        TRY(cuda_context_of(call->send.kind > call->recv.kind ? call->send : call->recv, &call->context));
-    else
-        TRY_CUDA(cuStreamGetCtx, call->stream, &call->context);
-    CUcontext before;
-    TRY_CUDA(cuCtxGetCurrent, &before);
-    if (before == call->context)
-        return act(call);
-    TRY_CUDA(cuCtxSetCurrent, call->context);
-    gcomm_status_t status = act(call);
-    cuda.cuCtxSetCurrent(before);
-    return status;
+    struct buffers buffers = {.is_any_used = work->send_bytes || work->recv_bytes};
+    if (buffers.is_any_used)
+        buffers.recv = buffers.send = memory_inspect(work->send_bytes ? work->send : work->recv);
+    if (work->send_bytes && work->recv_bytes && work->send != work->recv)
+        buffers.recv = memory_inspect(work->recv);
+    return buffers;
+}
+
+gcomm_status_t gpu_find_own_context(const struct team *team, gpu_context_t *context)
+{
+    *context = team->gpu ? team->gpu->context : NULL;
+    if (*context)
+        return GCOMM_OK;
+    TRY(load_driver());
+    TRY_CUDA(cuInit, 0);
+    return cuda_context_of((struct memory_facts){.device = MAX(team->standing.roster->device, 0)}, context);
 }
 
 static bool is_on_another_device(struct memory_facts memory, int device)
@@ -66,70 +56,123 @@ static bool is_on_another_device(struct memory_facts memory, int device)
     return memory.kind == MEMORY_DEVICE && memory.device != device;
 }
 
-static gcomm_status_t queue(const struct gpu_call *call)
+static gcomm_status_t find_context(const struct team *team, struct buffers buffers, CUstream stream,
+                                   CUcontext *context)
 {
-    struct team *team = call->team;
-    if (team->layout.size == 1)
-        return cuda_copy(call->work->recv, call->work->send, call->work->bytes, call->stream);
-    if (!team->gpu)
-        TRY(gpu_team_create(team));
-    int device = team->gpu->device;
-    if (call->context != team->gpu->context || is_on_another_device(call->send, device) ||
-        is_on_another_device(call->recv, device))
-        return FAIL(GCOMM_ERR_ARGUMENT,
-                    "the team works on device %d, in the context of its first call; keep a rank's buffers "
-                    "and streams there",
-                    device);
-    return gpu_allreduce_queue(team, call->work, call->stream);
+    const struct gpu_team *gpu = team->gpu;
+    struct memory_facts telling = buffers.send.kind > buffers.recv.kind ? buffers.send : buffers.recv;
+    if (stream != NULL && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD)
+        TRY_CUDA(cuStreamGetCtx, stream, context);
+    else if (!buffers.is_any_used || (gpu && (telling.kind != MEMORY_DEVICE || !telling.context)))
+        TRY(gpu_find_own_context(team, context));
+    else
+        TRY(cuda_context_of(telling, context));
+    if (gpu && (*context != gpu->context || is_on_another_device(buffers.send, gpu->device) ||
+                is_on_another_device(buffers.recv, gpu->device)))
+        return gpu_team_refuse_context(gpu);
+    return GCOMM_OK;
 }
 
-static gcomm_status_t queue_and_wait(const struct gpu_call *call)
+gcomm_status_t gpu_find_context(const struct team *team, const struct work *work, gcomm_stream_t stream,
+                                gpu_context_t *context)
 {
-    TRY(queue(call));
-    TRY_CUDA(cuStreamSynchronize, call->stream);
-    return standing_check(&call->team->standing);
-}
-
-static gcomm_status_t stage(const struct gpu_call *call)
-{
-    struct team *team = call->team;
-    const struct work *piece = call->work;
-    if (!team->staging)
-        TRY_CUDA(cuMemHostAlloc, (void **)&team->staging, SELECT_PIECE_BYTES, CU_MEMHOSTALLOC_PORTABLE);
-    TRY(cuda_copy(team->staging, piece->send, piece->bytes, call->stream));
-    TRY_CUDA(cuStreamSynchronize, call->stream);
-    TRY(host_allreduce_in_place(&team->lane, piece->call, piece->reduction, team->staging, piece->bytes));
-    TRY(cuda_copy(piece->recv, team->staging, piece->bytes, call->stream));
-    return CUDA_STATUS(cuStreamSynchronize, call->stream);
-}
-
-gcomm_status_t gpu_allreduce_blocking(struct team *team, const struct work *work)
-{
-    struct gpu_call call;
-    TRY(inspect(team, work, CU_STREAM_LEGACY, &call));
-    return act_in_context(queue_and_wait, &call);
-}
-
-gcomm_status_t gpu_allreduce_staged(struct team *team, const struct work *piece)
-{
-    struct gpu_call call;
-    TRY(inspect(team, piece, CU_STREAM_LEGACY, &call));
-    return act_in_context(stage, &call);
-}
-
-gcomm_status_t gpu_allreduce_on_stream(struct team *team, const struct work *work, gcomm_stream_t stream)
-{
-    struct gpu_call call;
-    TRY(inspect(team, work, stream, &call));
-    if (!work->bytes && !team->gpu) {
-        /* No buffer names the device, and the program may not have touched CUDA yet. */
-        TRY_CUDA(cuInit, 0);
-        call.recv.device = MAX(team->standing.roster->device, 0);
-    }
-    if (work->bytes && (call.send.kind == MEMORY_PAGEABLE || call.recv.kind == MEMORY_PAGEABLE))
+    TRY(load_driver());
+    struct buffers buffers = inspect(work);
+    if (buffers.is_any_used && (buffers.send.kind == MEMORY_PAGEABLE || buffers.recv.kind == MEMORY_PAGEABLE))
         return FAIL(GCOMM_ERR_ARGUMENT,
                     "`%s` is ordinary host memory, which a stream cannot use; pass device, managed or pinned "
-                    "memory, or call gcomm_allreduce",
-                    call.send.kind == MEMORY_PAGEABLE ? "send" : "recv");
-    return act_in_context(queue, &call);
+                    "memory, or call gcomm_%s",
+                    buffers.send.kind == MEMORY_PAGEABLE && work->send_bytes ? "send" : "recv",
+                    call_traits(work->kind)->name);
+    return find_context(team, buffers, stream, context);
 }
+
+gcomm_status_t gpu_collective_on_stream(struct team *team, const struct work *work, gcomm_stream_t stream,
+                                        gpu_context_t context)
+{
+    return IN_CONTEXT(context, gpu_queue_collective(team, work, stream));
+}
+
+gcomm_status_t gpu_messages_on_stream(struct team *team, const struct transfer *transfers, int count,
+                                      gcomm_stream_t stream, gpu_context_t context)
+{
+    return IN_CONTEXT(context, gpu_queue_messages(team, transfers, count, stream));
+}
+
+gcomm_status_t gpu_prepare(struct team *team, gpu_context_t context, struct gpu_needs needs)
+{
+    return IN_CONTEXT(context, gpu_peers_prepare(team, needs));
+}
+
+static gcomm_status_t follow(const struct gpu_team *gpu, CUstream leader, CUstream follower)
+{
+    TRY_CUDA(cuEventRecord, gpu->tie, leader);
+    return CUDA_STATUS(cuStreamWaitEvent, follower, gpu->tie, 0);
+}
+
+gcomm_status_t gpu_fork(struct team *team, gcomm_stream_t stream, gpu_context_t context)
+{
+    TRY(gpu_prepare(team, context, (struct gpu_needs){0}));
+    return IN_CONTEXT(context, follow(team->gpu, stream, team->gpu->stream));
+}
+
+gcomm_status_t gpu_join(struct team *team, gcomm_stream_t stream, gpu_context_t context)
+{
+    return team->gpu && team->gpu->tie ? IN_CONTEXT(context, follow(team->gpu, team->gpu->stream, stream))
+                                       : GCOMM_OK;
+}
+
+gcomm_stream_t gpu_own_stream(const struct team *team)
+{
+    return team->gpu->stream;
+}
+
+bool gpu_takes(const struct team *team, const struct work *work)
+{
+    struct buffers buffers = inspect(work);
+    return !cuda_driver_load() && buffers.send.kind >= MEMORY_MANAGED &&
+           buffers.recv.kind >= MEMORY_MANAGED &&
+           find_context(team, buffers, CU_STREAM_LEGACY, &(CUcontext){0}) == GCOMM_OK;
+}
+
+/* Not on the default stream, where it would hold up the calls of other threads. */
+static gcomm_status_t queue_and_wait(struct team *team, const struct work *work)
+{
+    TRY(gpu_peers_prepare(team, (struct gpu_needs){0}));
+    TRY(follow(team->gpu, CU_STREAM_LEGACY, team->gpu->stream));
+    TRY(gpu_queue_collective(team, work, team->gpu->stream));
+    TRY_CUDA(cuStreamSynchronize, team->gpu->stream);
+    return standing_check(&team->standing);
+}
+
+gcomm_status_t gpu_collective_blocking(struct team *team, const struct work *work)
+{
+    CUcontext context;
+    TRY(find_context(team, inspect(work), CU_STREAM_LEGACY, &context));
+    return IN_CONTEXT(context, queue_and_wait(team, work));
+}
+
+static gcomm_status_t copy_and_wait(char *to, const char *from, size_t bytes)
+{
+    TRY(cuda_copy(to, from, bytes, CU_STREAM_LEGACY));
+    return CUDA_STATUS(cuStreamSynchronize, CU_STREAM_LEGACY);
+}
+
+static gcomm_status_t copy(const struct mover *mover, enum move move, char *to, const char *from,
+                           size_t bytes)
+{
+    (void)mover;
+    struct memory_facts telling = memory_inspect(move == MOVE_FROM_USER ? from : to);
+    if (move == MOVE_WITHIN_USER && telling.kind < MEMORY_MANAGED)
+        telling = memory_inspect(from);
+    if (telling.kind < MEMORY_MANAGED) {
+        memcpy(to, from, bytes);
+        return GCOMM_OK;
+    }
+    CUcontext context;
+    TRY(load_driver());
+    TRY(cuda_context_of(telling, &context));
+    return IN_CONTEXT(context, copy_and_wait(to, from, bytes));
+}
+
+const struct mover gpu_mover = {copy};

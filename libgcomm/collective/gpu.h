@@ -1,21 +1,69 @@
 /* All that the rest of the library asks of GPUs. A build without CUDA has it too, in gpu_absent.c. */
 #pragma once
 
+#include "kernels/gpu_kernels.h"
+#include "libgcomm/collective/mover.h"
 #include "libgcomm/collective/team.h"
+#include "libgcomm/transport/window.h"
+
+typedef struct CUctx_st *gpu_context_t;
 
 /* Makes `device` the thread's current one, unless the program has used CUDA already. */
 gcomm_status_t gpu_adopt_device(int device);
 
-gcomm_status_t gpu_allreduce_on_stream(struct team *team, const struct work *work, gcomm_stream_t stream);
+/* The context of a call on a stream. GCOMM_ERR_ARGUMENT if the team cannot use its buffers there. */
+gcomm_status_t gpu_find_context(const struct team *team, const struct work *work, gcomm_stream_t stream,
+                                gpu_context_t *context);
+
+/* That of a call without buffers: the team's, the thread's, or that of the rank's device. */
+gcomm_status_t gpu_find_own_context(const struct team *team, gpu_context_t *context);
+
+gcomm_status_t gpu_collective_on_stream(struct team *team, const struct work *work, gcomm_stream_t stream,
+                                        gpu_context_t context);
+gcomm_status_t gpu_messages_on_stream(struct team *team, const struct transfer *transfers, int count,
+                                      gcomm_stream_t stream, gpu_context_t context);
+
+struct gpu_needs {
+    bool has_collectives;
+    const struct transfer *messages;
+    int message_count;
+};
+
+/* Whether such calls can be queued without waiting for other ranks. They prepare what they need themselves.
+ */
+bool gpu_is_prepared(const struct team *team, struct gpu_needs needs);
+gcomm_status_t gpu_prepare(struct team *team, gpu_context_t context, struct gpu_needs needs);
+
+/* The team's own stream is made to follow `stream`, and then `stream` to follow it. */
+gcomm_status_t gpu_fork(struct team *team, gcomm_stream_t stream, gpu_context_t context);
+gcomm_status_t gpu_join(struct team *team, gcomm_stream_t stream, gpu_context_t context);
+gcomm_stream_t gpu_own_stream(const struct team *team);
+
+/* Whether gpu_collective_blocking can use the buffers. */
+bool gpu_takes(const struct team *team, const struct work *work);
 
 /* Needs every rank to call it. */
-gcomm_status_t gpu_allreduce_blocking(struct team *team, const struct work *work);
+gcomm_status_t gpu_collective_blocking(struct team *team, const struct work *work);
 
-/* Takes one piece through host memory, so that the other ranks may call host_allreduce. */
-gcomm_status_t gpu_allreduce_staged(struct team *team, const struct work *piece);
+/* For blocking calls that go through the host. */
+extern const struct mover gpu_mover;
 
-/* For a team that has failed: lets its streams go, and waits for them. */
+/* Every rank calls it. It sets the window's base, part_bytes and gpu. */
+gcomm_status_t gpu_map_window(struct team *team, gpu_context_t context, size_t bytes, struct window *window,
+                              int *device);
+
+/* Whether the caller and that rank of its node map each other's GPU memory. */
+bool gpu_is_mapped(const struct team *team, int local_rank);
+
+/* These two take a window on the host too. The first waits for all work on its GPU. */
+void gpu_drain_window(const struct window *window);
+void gpu_unmap_window(struct window *window);
+
+/* Waits for the team's streams. */
+gcomm_status_t gpu_drain(struct team *team);
+
+/* The same, but it first lets them go, which ends their use. */
 void gpu_quiesce(struct team *team);
 
-/* Once every rank that is left has done that. */
+/* After that. */
 void gpu_release(struct team *team);

@@ -1,5 +1,8 @@
 #include "libgcomm/collective/gpu.h"
 
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
+
 static gcomm_status_t refuse(void)
 {
     return FAIL(GCOMM_ERR_UNSUPPORTED,
@@ -7,34 +10,46 @@ static gcomm_status_t refuse(void)
                 "build it with `configure --with-cuda=DIR`");
 }
 
-gcomm_status_t gpu_adopt_device(int device)
-{
-    (void)device;
-    return GCOMM_OK;
-}
+#define REFUSES(name, ...)           \
+    gcomm_status_t name(__VA_ARGS__) \
+    {                                \
+        return refuse();             \
+    }
 
-gcomm_status_t gpu_allreduce_on_stream(struct team *team, const struct work *work, gcomm_stream_t stream)
-{
-    (void)team, (void)work, (void)stream;
-    return refuse();
-}
+#define GIVES(value, type, name, ...) \
+    type name(__VA_ARGS__)            \
+    {                                 \
+        return value;                 \
+    }
 
-gcomm_status_t gpu_allreduce_blocking(struct team *team, const struct work *work)
-{
-    return gpu_allreduce_on_stream(team, work, NULL);
-}
+// clang-format off
+REFUSES(gpu_find_context, const struct team *team, const struct work *work, gcomm_stream_t stream,
+        gpu_context_t *context)
+REFUSES(gpu_find_own_context, const struct team *team, gpu_context_t *context)
+REFUSES(gpu_collective_on_stream, struct team *team, const struct work *work, gcomm_stream_t stream,
+        gpu_context_t context)
+REFUSES(gpu_messages_on_stream, struct team *team, const struct transfer *transfers, int count,
+        gcomm_stream_t stream, gpu_context_t context)
+REFUSES(gpu_prepare, struct team *team, gpu_context_t context, struct gpu_needs needs)
+REFUSES(gpu_fork, struct team *team, gcomm_stream_t stream, gpu_context_t context)
+REFUSES(gpu_join, struct team *team, gcomm_stream_t stream, gpu_context_t context)
+REFUSES(gpu_collective_blocking, struct team *team, const struct work *work)
+REFUSES(gpu_map_window, struct team *team, gpu_context_t context, size_t bytes, struct window *window,
+        int *device)
+static REFUSES(copy, const struct mover *mover, enum move move, char *to, const char *from, size_t bytes)
 
-gcomm_status_t gpu_allreduce_staged(struct team *team, const struct work *piece)
-{
-    return gpu_allreduce_on_stream(team, piece, NULL);
-}
+GIVES(GCOMM_OK, gcomm_status_t, gpu_adopt_device, int device)
+GIVES(GCOMM_OK, gcomm_status_t, gpu_drain, struct team *team)
+GIVES(NULL, gcomm_stream_t, gpu_own_stream, const struct team *team)
+GIVES(false, bool, gpu_is_prepared, const struct team *team, struct gpu_needs needs)
+GIVES(false, bool, gpu_takes, const struct team *team, const struct work *work)
+GIVES(false, bool, gpu_is_mapped, const struct team *team, int local_rank)
+GIVES(, void, gpu_drain_window, const struct window *window)
+GIVES(, void, gpu_unmap_window, struct window *window)
+GIVES(, void, gpu_quiesce, struct team *team)
+GIVES(, void, gpu_release, struct team *team)
 
-void gpu_quiesce(struct team *team)
-{
-    (void)team;
-}
+const struct mover gpu_mover = {copy};
+// clang-format on
 
-void gpu_release(struct team *team)
-{
-    (void)team;
-}
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

@@ -1,15 +1,18 @@
-/* The embedded kernels, loaded into the current context. */
+/* The embedded kernels, loaded once into each context. */
 #pragma once
 
 #include "common/reduction_table.h"
 #include "libgcomm/base/cuda.h"
 
 struct gpu_kernel_set {
-    CUmodule module;
     CUfunction direct[REDUCTION_COUNT];
-    CUfunction sliced[REDUCTION_COUNT];
-    bool can_start_early; /* each awaits the stream's previous kernel itself */
+    CUfunction sliced;
+    CUfunction exchanges[3]; /* by GPU_EXCHANGE_CAPACITIES */
+    bool can_start_early;    /* each awaits the stream's previous kernel itself */
 };
 
-/* Loads them all, because loading one later would wait for those that are running. */
-gcomm_status_t gpu_kernel_set_load(struct gpu_kernel_set *kernels);
+/* `context` is current. All are loaded at once, because loading one later would wait for those that run. */
+gcomm_status_t gpu_kernel_set_find(CUcontext context, const struct gpu_kernel_set **kernels);
+
+/* The one with the least argument that holds so many. */
+CUfunction gpu_kernel_set_exchange(const struct gpu_kernel_set *kernels, int transfer_count);

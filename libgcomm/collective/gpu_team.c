@@ -1,24 +1,8 @@
 #include "libgcomm/collective/gpu_team.h"
 
-#include "libgcomm/boot/report.h"
 #include "libgcomm/collective/gpu.h"
-#include "libgcomm/collective/host_allreduce.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-struct member {
-    struct ipc_offer offer;
-    int multiprocessors;
-    int under_mps;
-    int percentage;
-    int visible_gpus;
-};
-
-static bool share_gpu(const struct member *a, const struct member *b)
-{
-    return memcmp(&a->offer.gpu, &b->offer.gpu, sizeof a->offer.gpu) == 0;
-}
 
 static int mps_percentage(void)
 {
@@ -27,128 +11,75 @@ static int mps_percentage(void)
     return percentage >= 1 && percentage < 100 ? (int)(percentage + 0.5) : 100;
 }
 
-static gcomm_status_t describe_self(struct gpu_team *gpu, CUstream stream, struct member *self)
+/* It cannot ask the others, who may be in no team with it, and so assumes the worst. */
+static gcomm_status_t measure_blocks(const struct team *team, struct gpu_team *gpu)
 {
-    TRY(ipc_offer(&gpu->ipc, stream, &self->offer));
-    TRY_CUDA(cuDeviceGetAttribute, &self->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+    const struct roster *roster = team->standing.roster;
+    struct gpu_sharing sharing = {.percentage = 100, .has_servers = team->layout.size > gpu->size};
+    int is_under_mps, neighbours = 0;
+    TRY_CUDA(cuDeviceGetAttribute, &sharing.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
              gpu->device);
-    TRY_CUDA(cuDeviceGetAttribute, &self->under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, gpu->device);
-    self->percentage = self->under_mps ? mps_percentage() : 100;
-    TRY_CUDA(cuDeviceGetCount, &self->visible_gpus);
-    return CUDA_STATUS(cuStreamSynchronize, stream);
-}
-
-static struct gpu_capacity measure_capacity(const struct roster *roster, const struct member *members,
-                                            int size)
-{
-    struct gpu_capacity capacity = {.ranks = size, .blocks = GPU_MAX_BLOCKS, .may_spin = true};
-    int gpus_in_use = 0;
-    for (int rank = 0; rank < size; rank++) {
-        int ranks_on_gpu = 0;
-        for (int other = 0; other < size; other++) {
-            gpus_in_use += other == rank && ranks_on_gpu == 0;
-            ranks_on_gpu += share_gpu(&members[rank], &members[other]);
-        }
-        capacity.blocks = MIN(capacity.blocks, select_gpu_blocks(members[rank].multiprocessors,
-                                                                 members[rank].percentage, ranks_on_gpu));
-        capacity.may_spin &= ranks_on_gpu == 1 || members[rank].under_mps;
-    }
-    if (roster && gpus_in_use < MIN(size, members[0].visible_gpus))
-        report_notice(roster,
-                      "%d ranks use only %d of their node's %d GPUs; call cudaSetDevice(gcomm_device()) "
-                      "before any other CUDA call",
-                      size, gpus_in_use, members[0].visible_gpus);
-    else if (roster && !capacity.may_spin)
-        report_notice(roster, "ranks take turns on a shared GPU, which is slow; add --gcomm-mps");
-    return capacity;
-}
-
-/* Leaves `connected` false if some rank cannot map another's memory. */
-static gcomm_status_t connect_gpus(struct team *team, struct gpu_team *gpu, CUstream stream, bool *connected)
-{
-    int rank = team->layout.rank, size = team->layout.size;
-    const struct roster *speaker = rank == 0 ? team->standing.roster : NULL;
-    struct member members[GPU_MAX_RANKS] = {0};
-    struct call setup_call = call_make(CALL_GPU_SETUP, 0, 0, 0);
-    gpu->ipc = (struct ipc){.rank = rank, .size = size};
-    TRY(describe_self(gpu, stream, &members[rank]));
-    TRY(host_allreduce_in_place(&team->lane, setup_call, REDUCTION_U8_OR, members, size * sizeof *members));
-    *connected = true;
-    for (int peer = 0; peer < size && *connected; peer++)
-        TRY(ipc_can_reach(&members[peer].offer, connected));
-    TRY(host_allreduce_in_place(&team->lane, setup_call, REDUCTION_U8_AND, connected, sizeof *connected));
-    if (!*connected) {
-        if (speaker)
-            report_notice(
-                speaker,
-                "GPU data goes through host memory, because a node's GPUs are hidden from one another or "
-                "lack peer access; "
-                "ask for them with --gpus-per-node, not --gpus-per-task, --gpu-bind or --gcomm-gpus=own");
-        ipc_withdraw(&gpu->ipc);
-        return GCOMM_OK;
-    }
-    gpu->capacity = measure_capacity(speaker, members, size);
-    for (int peer = 0; peer < size; peer++)
-        if (peer != rank)
-            TRY(ipc_accept(&gpu->ipc, peer, &members[peer].offer));
-    struct channel channel = team_channel(team, TEAM_CHANNEL_STREAMS);
-    TRY(ipc_share_signals(&gpu->ipc, &channel, team->layout.members));
-    gpu->watch.all = (struct gpu_signals *)gpu->ipc.signals.base;
-    gpu->watch.own = &gpu->watch.all[rank];
-    return gpu_kernel_set_load(&gpu->kernels);
-}
-
-static gcomm_status_t set_up(struct team *team, struct gpu_team *gpu, CUstream stream)
-{
-    const struct layout *layout = &team->layout;
-    TRY(stream_order_init(&gpu->order, stream));
-    bool connected = false;
-    if (layout->node_count == 1 && layout->size <= GPU_MAX_RANKS)
-        TRY(connect_gpus(team, gpu, stream, &connected));
-    else if (layout->node_count == 1 && layout->rank == 0)
-        report_notice(team->standing.roster,
-                      "GPU data goes through host memory, because a node has more than %d ranks",
-                      GPU_MAX_RANKS);
-    TRY_CUDA(cuStreamSynchronize, stream);
-    if (!connected) {
-        TRY(relay_start(team, &gpu->relay));
-        gpu->watch.own = relay_signals(gpu->relay);
-    }
-    gpu->watch.team = team;
-    return gpu_watch_start(&gpu->watch);
-}
-
-/* On a stream of its own, and outside any capture that the program has begun. */
-static gcomm_status_t set_up_apart(struct team *team, struct gpu_team *gpu)
-{
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    CUstream stream;
-    TRY_CUDA(cuCtxGetCurrent, &gpu->context);
-    TRY_CUDA(cuCtxGetDevice, &gpu->device);
-    TRY_CUDA(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-    cuda.cuThreadExchangeStreamCaptureMode(&mode);
-    gcomm_status_t status = set_up(team, gpu, stream);
-    cuda.cuThreadExchangeStreamCaptureMode(&mode);
-    cuda.cuStreamDestroy(stream);
-    return status;
+    TRY_CUDA(cuDeviceGetAttribute, &is_under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, gpu->device);
+    for (int rank = 0; rank < roster_size(roster); rank++)
+        neighbours += roster_is_on_this_node(roster, rank);
+    for (int rank = 0; rank < team->layout.size; rank++)
+        sharing.siblings += team->layout.members[rank].process == roster->rank;
+    if (is_under_mps)
+        sharing.percentage = mps_percentage();
+    sharing.processes = !is_under_mps ? 1 : sharing.percentage < 100 ? 100 / sharing.percentage : neighbours;
+    gpu->is_under_mps = is_under_mps;
+    gpu->blocks = gpu_select_blocks(sharing);
+    return GCOMM_OK;
 }
 
 gcomm_status_t gpu_team_create(struct team *team)
 {
-    team->gpu = calloc(1, sizeof *team->gpu);
-    return team->gpu ? set_up_apart(team, team->gpu) : FAIL_SYSTEM("allocate a team's GPU state");
+    struct gpu_team *gpu = team->gpu = calloc(1, sizeof *team->gpu);
+    if (!gpu)
+        return FAIL_SYSTEM("allocate a team's GPU state");
+    gpu->rank = gpu_team_index_of(team, team->layout.rank);
+    gpu->size = team->layout.local_size > GPU_MAX_RANKS ? 1 : team->layout.local_size;
+    TRY_CUDA(cuCtxGetCurrent, &gpu->context);
+    TRY_CUDA(cuCtxGetDevice, &gpu->device);
+    TRY(measure_blocks(team, gpu));
+    TRY(gpu_kernel_set_find(gpu->context, &gpu->kernels));
+    TRY_CUDA(cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
+    TRY_CUDA(cuEventCreate, &gpu->tie, CU_EVENT_DISABLE_TIMING);
+    TRY(gpu_mapping_create(sizeof(struct gpu_scratch), gpu->size, gpu->rank, &gpu->scratch));
+    struct gpu_scratch *own =
+        (struct gpu_scratch *)(gpu->scratch->base + gpu->rank * gpu->scratch->part_bytes);
+    TRY_CUDA(cuMemsetD8Async, cuda_address(own), 0, sizeof *own, gpu->stream);
+    TRY_CUDA(cuStreamSynchronize, gpu->stream);
+    TRY_CUDA(cuMemHostAlloc, (void **)&gpu->signals, sizeof *gpu->signals, CU_MEMHOSTALLOC_DEVICEMAP);
+    *gpu->signals = (struct gpu_signals){0};
+    TRY(stream_order_init(&gpu->order, &own->finished));
+    gpu->peers[gpu->rank] = (struct gpu_peer){.is_met = true, .is_mapped = true, .blocks = gpu->blocks};
+    TRY_CUDA(cuDeviceGetUuid_v2, &gpu->peers[gpu->rank].gpu, gpu->device);
+    gpu->watch = (struct gpu_watch){team, gpu->signals, .bulletins = &gpu->bulletins};
+    return gpu_watch_start(&gpu->watch);
+}
+
+gcomm_status_t gpu_team_refuse_context(const struct gpu_team *gpu)
+{
+    return FAIL(GCOMM_ERR_ARGUMENT,
+                "the team works on device %d, in the context of its first call; keep a rank's buffers and "
+                "streams there",
+                gpu->device);
+}
+
+gcomm_status_t gpu_drain(struct team *team)
+{
+    return team->gpu ? IN_CONTEXT(team->gpu->context, cuda_synchronize()) : GCOMM_OK;
 }
 
 /* These two go on past errors: a context that has failed takes its resources with it. */
 void gpu_quiesce(struct team *team)
 {
-    struct gpu_team *gpu = team->gpu;
-    if (!gpu)
+    if (!team->gpu)
         return;
-    gpu_watch_stop(&gpu->watch);
-    cuda.cuCtxPushCurrent(gpu->context);
+    gpu_watch_stop(&team->gpu->watch);
+    cuda.cuCtxPushCurrent(team->gpu->context);
     cuda.cuCtxSynchronize();
-    ipc_detach(&gpu->ipc);
     cuda.cuCtxPopCurrent(&(CUcontext){0});
 }
 
@@ -160,10 +91,15 @@ void gpu_release(struct team *team)
     cuda.cuCtxPushCurrent(gpu->context);
     if (gpu->relay)
         relay_release(gpu->relay);
-    if (gpu->kernels.module)
-        cuda.cuModuleUnload(gpu->kernels.module);
-    ipc_withdraw(&gpu->ipc);
+    bulletins_release(&gpu->bulletins);
     stream_order_release(&gpu->order);
+    gpu_mapping_release(gpu->scratch);
+    if (gpu->signals)
+        cuda.cuMemFreeHost(gpu->signals);
+    if (gpu->tie)
+        cuda.cuEventDestroy(gpu->tie);
+    if (gpu->stream)
+        cuda.cuStreamDestroy(gpu->stream);
     cuda.cuCtxPopCurrent(&(CUcontext){0});
     free(gpu);
     team->gpu = NULL;

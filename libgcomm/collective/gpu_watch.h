@@ -2,16 +2,16 @@
  * are gone or in another call, and lets the stream go once the team has failed. */
 #pragma once
 
-#include "kernels/gpu_kernels.h"
 #include "libgcomm/collective/team.h"
+#include "libgcomm/transport/bulletins.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 
 struct gpu_watch {
     struct team *team;
-    struct gpu_signals *own;
-    struct gpu_signals *all; /* by rank; NULL where the waits are the host's, and find their own faults */
+    struct gpu_signals *signals;
+    struct bulletins *bulletins;
     bool is_running;
     pthread_t thread;
     sem_t stop;

@@ -1,13 +1,21 @@
 #include "libgcomm/collective/layout.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-static int compare_by_node(const void *left, const void *right, void *roster)
+struct places {
+    const struct roster *roster;
+    const struct member *members;
+};
+
+static int node_of(const struct places *places, int rank)
 {
-    int a = *(const int *)left, b = *(const int *)right;
-    int nodes = (int)roster_node_of(roster, a) - (int)roster_node_of(roster, b);
+    return (int)roster_node_of(places->roster, places->members[rank].process);
+}
+
+static int compare_by_node(const void *left, const void *right, void *places)
+{
+    int a = *(const int *)left, b = *(const int *)right, nodes = node_of(places, a) - node_of(places, b);
     return nodes ? nodes : a - b;
 }
 
@@ -16,34 +24,34 @@ static int compare_ranks(const void *left, const void *right)
     return *(const int *)left - *(const int *)right;
 }
 
-int layout_rank_of(const struct layout *layout, int member)
+int layout_search_node(const struct layout *layout, int rank)
 {
-    const int *found = bsearch(&member, layout->members, layout->size, sizeof member, compare_ranks);
-    return found ? (int)(found - layout->members) : -1;
+    const int *found =
+        bsearch(&rank, layout_neighbours(layout), layout->local_size, sizeof rank, compare_ranks);
+    return found ? (int)(found - layout_neighbours(layout)) : -1;
 }
 
-gcomm_status_t layout_create(const struct standing *standing, struct layout *layout)
+int layout_rank_of(const struct layout *layout, struct member member)
 {
-    const struct roster *roster = standing->roster;
-    if (!standing_has_member(standing, roster->rank))
-        return FAIL(GCOMM_ERR_PEER, "the step has given this rank up; leave gcomm's descriptors open");
-    size_t most = roster_size(roster);
-    int *members = calloc(2 * most + roster->table->node_count + 1, sizeof *members);
-    if (!members)
-        return FAIL_SYSTEM("allocate a team");
-    int *by_node = members + most;
-    *layout = (struct layout){.members = members, .by_node = by_node, .node_start = by_node + most};
-    for (int rank = 0; rank < roster_size(roster); rank++)
-        if (standing_has_member(standing, rank))
-            members[layout->size++] = rank;
-    layout->rank = layout_rank_of(layout, roster->rank);
-    memcpy(by_node, members, layout->size * sizeof *members);
-    qsort_r(by_node, layout->size, sizeof *by_node, compare_by_node, (void *)roster);
+    for (int rank = 0; rank < layout->size; rank++) {
+        struct member other = layout->members[rank];
+        if (other.process == member.process &&
+            (other.sibling == member.sibling || !other.sibling || !member.sibling))
+            return rank;
+    }
+    return -1;
+}
 
+static void group_by_node(struct layout *layout, struct places places)
+{
+    int *by_node = layout->by_node;
+    for (int rank = 0; rank < layout->size; rank++)
+        by_node[rank] = rank;
+    qsort_r(by_node, layout->size, sizeof *by_node, compare_by_node, &places);
     for (int i = 0; i < layout->size; i++) {
-        if (i == 0 || roster_node_of(roster, by_node[i]) != roster_node_of(roster, by_node[i - 1]))
+        if (i == 0 || node_of(&places, by_node[i]) != node_of(&places, by_node[i - 1]))
             layout->node_start[layout->node_count++] = i;
-        if (by_node[i] == roster->rank) {
+        if (by_node[i] == layout->rank) {
             layout->node = layout->node_count - 1;
             layout->local_rank = i - layout->node_start[layout->node];
         }
@@ -56,6 +64,23 @@ gcomm_status_t layout_create(const struct standing *standing, struct layout *lay
         if (node == layout->node)
             layout->local_size = count;
     }
+}
+
+gcomm_status_t layout_create(const struct standing *standing, struct member self, struct layout *layout)
+{
+    if (standing_has_lost(standing, self.process))
+        return FAIL(GCOMM_ERR_PEER, "the step has given this rank up; leave gcomm's descriptors open");
+    size_t most = standing->founder_count;
+    struct member *members = malloc(most * sizeof *members + (2 * most + 1) * sizeof(int));
+    if (!members)
+        return FAIL_SYSTEM("allocate a team");
+    int *by_node = (int *)(members + most);
+    *layout = (struct layout){.members = members, .by_node = by_node, .node_start = by_node + most};
+    for (size_t i = 0; i < most; i++)
+        if (!standing_has_lost(standing, standing->founders[i].process))
+            members[layout->size++] = standing->founders[i];
+    layout->rank = layout_rank_of(layout, self);
+    group_by_node(layout, (struct places){standing->roster, members});
     return GCOMM_OK;
 }
 

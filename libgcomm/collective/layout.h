@@ -12,19 +12,33 @@ struct layout {
     int local_size;
     int fewest_per_node;
     int most_per_node;
-    int *members;    /* as ranks of the roster, ascending */
-    int *by_node;    /* the same node by node */
-    int *node_start; /* where each node begins in by_node, and then its end */
+    struct member *members; /* by rank */
+    int *by_node;           /* the ranks, node by node, and ascending within each */
+    int *node_start;        /* where each node begins in by_node, and then its end */
 };
 
-gcomm_status_t layout_create(const struct standing *standing, struct layout *layout);
+/* Of the founders that are left. */
+gcomm_status_t layout_create(const struct standing *standing, struct member self, struct layout *layout);
 
 void layout_release(struct layout *layout);
 
-/* The team's rank for one of the roster, or -1. */
-int layout_rank_of(const struct layout *layout, int member);
+/* The member's rank, or -1. A process stands for the first of its siblings, and each of them for it. */
+int layout_rank_of(const struct layout *layout, struct member member);
+
+int layout_search_node(const struct layout *layout, int rank);
+
+/* -1 for a rank on another node. */
+static inline int layout_local_rank_of(const struct layout *layout, int rank)
+{
+    return layout->node_count == 1 ? rank : layout_search_node(layout, rank);
+}
 
 static inline const int *layout_node_members(const struct layout *layout, int node)
 {
     return layout->by_node + layout->node_start[node];
+}
+
+static inline const int *layout_neighbours(const struct layout *layout)
+{
+    return layout_node_members(layout, layout->node);
 }

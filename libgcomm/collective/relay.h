@@ -1,5 +1,6 @@
-/* Calls on streams for teams whose GPUs cannot all map one another. The stream copies each piece to pinned
- * memory and waits, while a thread takes the piece through the host's all-reduce. */
+/* Calls on streams between ranks whose GPUs cannot map one another. A thread takes each through the host's
+ * algorithms, while the call's kernel copies for it. So the thread makes no CUDA call, which could wait
+ * behind that kernel, and a graph needs nothing kept for it. */
 #pragma once
 
 #include "kernels/gpu_kernels.h"
@@ -8,12 +9,10 @@
 
 struct relay;
 
-gcomm_status_t relay_start(const struct team *team, struct relay **started);
+gcomm_status_t relay_start(struct team *team, struct relay **started);
 
-struct gpu_signals *relay_signals(struct relay *relay);
-
-gcomm_status_t relay_allreduce(struct relay *relay, const struct work *work, uint64_t number,
-                               CUstream stream);
+/* Wakes the thread when the stream gets here. The next kernel on it posts to `mailbox`. */
+gcomm_status_t relay_announce(struct relay *relay, CUstream stream, struct gpu_mailbox **mailbox);
 
 /* Once no stream uses it. */
 void relay_release(struct relay *relay);

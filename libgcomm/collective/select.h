@@ -1,42 +1,88 @@
-/* Picks each algorithm and its shape. Every choice rests only on facts that all ranks of the team share. */
+/* Picks each algorithm on the host, and its shape. Every choice rests only on facts that all ranks of the
+ * team share. Those on the path of every small call are inline. */
 #pragma once
 
 #include "libgcomm/collective/layout.h"
+#include "libgcomm/collective/work.h"
 
 enum {
-    /* Blocking calls go piece by piece, so that a rank whose data is on a GPU can stage each in turn. */
+    /* Reductions go piece by piece, so that a rank whose data is on a GPU can stage each in turn. */
     SELECT_PIECE_BYTES = 1 << 20,
-    /* Above this, a node's ranks first ask one another whether all their data is on GPUs. */
-    SELECT_ASK_ABOUT_GPUS_BYTES = 64 << 10,
+    SELECT_WINDOW_BYTES = 256 << 10, /* the same, for a transfer between nodes */
     /* From here on, an exchange between nodes is halved at each level instead of repeated. */
     SELECT_HALVING_BYTES = 32 << 10,
+    SELECT_STAGING_NOTICE_BYTES = 4 << 20,
+
+    SELECT_DIRECT_READ_BYTES = 8 << 10, /* the most that a rank reads from its peers' notes to reduce it */
+    SELECT_PIPED_READ_BYTES = 32 << 10, /* the same for a root, from their pipes */
+    SELECT_DEALT_NOTE_BYTES = 512,
+    SELECT_SHARED_SCATTER_BYTES = 4 << 10,
+    SELECT_OFFERING_BYTES = 16 << 10,
+    SELECT_ASKING_BYTES = 64 << 10,
+    SELECT_STREAMING_RANK_BYTES = 2 << 20,
+    SELECT_STREAMING_NODE_BYTES = 16 << 20,
 };
 
 size_t select_note_bytes(const struct layout *layout);
 size_t select_box_bytes(const struct layout *layout);
 
+/* Of a pipe to one rank of the caller's node, or to all. */
+uint32_t select_ring_bytes(const struct layout *layout, bool is_shared);
+
 /* How many ranks of each node reduce a slice. With none, every rank reduces everything, in one hop. */
 int select_slice_owners(const struct layout *layout, size_t bytes);
 
+size_t select_block_piece_bytes(const struct layout *layout);
+
+/* Of one block. */
+static inline size_t select_piece_bytes(const struct layout *layout, bool has_blocks)
+{
+    return has_blocks ? select_block_piece_bytes(layout) : SELECT_PIECE_BYTES;
+}
+
+static inline size_t select_staging_bytes(const struct layout *layout)
+{
+    return MAX(SELECT_PIECE_BYTES, layout->size * select_block_piece_bytes(layout));
+}
+
+static inline bool select_reduces_in_pipes(const struct layout *layout, size_t bytes)
+{
+    return layout->node_count == 1 &&
+           (layout->size == 2 || bytes * (layout->size - 1) <= SELECT_PIPED_READ_BYTES);
+}
+
+/* Whether a sender lets the receiver of a transfer read it where it is. */
+static inline bool select_offers(size_t bytes)
+{
+    return bytes > SELECT_OFFERING_BYTES;
+}
+
+/* Whether the root writes all blocks once, for all to read, instead of a few lines for each rank. */
+static inline bool select_scatters_to_all(const struct layout *layout, size_t bytes)
+{
+    return layout->node_count == 1 && layout->size > 2 && bytes * layout->size <= SELECT_SHARED_SCATTER_BYTES;
+}
+
+/* Otherwise in boxes. */
+static inline bool select_deals_in_notes(const struct layout *layout, size_t bytes)
+{
+    return layout->size == 2 || bytes * (layout->size - 1) <= SELECT_DEALT_NOTE_BYTES;
+}
+
 /* Whether a message is too large for the caches to be of use. */
-bool select_streaming(const struct layout *layout, size_t bytes);
+static inline bool select_streaming(const struct layout *layout, size_t bytes)
+{
+    return bytes >= SELECT_STREAMING_RANK_BYTES &&
+           bytes * layout->most_per_node >= SELECT_STREAMING_NODE_BYTES;
+}
 
-struct gpu_capacity {
-    int ranks;
-    int blocks;    /* that each rank may keep waiting on its GPU */
-    bool may_spin; /* false where ranks take turns on a GPU */
-};
+bool select_is_worth_asking(const struct layout *layout, const struct work *work);
 
-struct gpu_shape {
-    bool direct;
-    bool is_light; /* as in gpu_arguments, like the two below */
-    uint32_t capacity;
-    uint32_t slice_packs;
-    uint32_t blocks;
-    uint32_t threads;
-    uint32_t steps;
-};
+/* Whether the ranks first tell one another where their buffers are: see host_direct.h. */
+static inline bool select_asks_for_buffers(const struct layout *layout, const struct work *work)
+{
+    return work->bytes * layout->size > SELECT_ASKING_BYTES && select_is_worth_asking(layout, work);
+}
 
-/* MPS may show a rank only a percentage of its GPU's multiprocessors. */
-int select_gpu_blocks(int multiprocessors, int percentage, int ranks_on_gpu);
-struct gpu_shape select_gpu_shape(struct gpu_capacity team, size_t bytes);
+/* Whether one copy by the kernel beats two through shared memory. */
+bool select_attaches(const struct layout *layout, const struct work *work);

@@ -1,57 +1,39 @@
-/* All ranks read the same faults in the same order, so the survivors need no vote: they meet in the team that
- * the log implies, and if that is struck as well, in the next. */
 #include "libgcomm/collective/shrink.h"
 
-#include "libgcomm/collective/allreduce.h"
+#include "libgcomm/collective/blocking.h"
 #include "libgcomm/collective/gpu.h"
 
-#include <stdlib.h>
-
-static gcomm_status_t meet(struct team *team, const char *function)
+static gcomm_status_t meet(struct team *team, enum call_kind kind, const char *function)
 {
-    struct work work = work_without_data(CALL_SHRINK);
-    standing_begin_call(&team->standing, work.call);
-    gcomm_status_t status = allreduce_blocking(team, &work);
+    struct call call = call_make(kind, 0, 0, 0);
+    standing_begin_collective(&team->standing, call);
+    gcomm_status_t status = kind == CALL_FREE_TEAM ? gpu_drain(team) : GCOMM_OK;
+    if (status == GCOMM_OK)
+        status = blocking_meet(team, call);
     standing_end_call(&team->standing);
     return status == GCOMM_OK ? GCOMM_OK : standing_fail(&team->standing, function, status);
 }
 
-/* Only once all survivors have met: to one that lagged, a closed link would look like another loss. */
-static void release(struct team *team, uint32_t next_epoch)
-{
-    struct progress *progress = team->lane.channel.progress;
-    for (uint32_t epoch = team->standing.epoch; progress && epoch < next_epoch; epoch++)
-        for (int which = 0; which < TEAM_CHANNEL_COUNT; which++)
-            progress_discard_links(progress, team_first_channel_id(team->standing.index, epoch) + which);
-    team->is_shrunk = true;
-    gpu_release(team);
-    lane_release(&team->lane);
-    while (team->failed) {
-        struct team *attempt = team->failed;
-        team->failed = attempt->failed;
-        lane_release(&attempt->lane);
-        layout_release(&attempt->layout);
-        free(attempt);
-    }
-}
-
+/* All ranks read the same faults in the same order, so the survivors need no vote: they meet in the team that
+ * the log implies, and if that is struck as well, in the next. */
 gcomm_status_t team_shrink(struct team *team, const char *function, struct team **survivors)
 {
     struct standing *standing = &team->standing;
     *survivors = team;
-    if (standing_check(standing) == GCOMM_OK && meet(team, function) == GCOMM_OK)
+    if (standing_check(standing) == GCOMM_OK && meet(team, CALL_SHRINK, function) == GCOMM_OK)
         return GCOMM_OK;
     gpu_quiesce(team);
     for (;;) {
         struct team *attempt;
-        gcomm_status_t status =
-            team_create(standing->roster, team->lane.channel.progress, standing->index, false, &attempt);
+        gcomm_status_t status = team_recreate(team, &attempt);
         if (status != GCOMM_OK)
             return standing_refuse(standing, function, status);
-        status = meet(attempt, function);
+        status = meet(attempt, CALL_SHRINK, function);
         if (status == GCOMM_OK) {
-            release(team, attempt->standing.epoch);
-            attempt->staging = team->staging;
+            /* Only now: to a survivor that lagged, a closed link would look like another loss. */
+            progress_discard_links(team->lane.channel.progress, standing->id, attempt->standing.epoch, -1);
+            team_disconnect(team);
+            team->is_shrunk = true;
             *survivors = attempt;
             return GCOMM_OK;
         }
@@ -61,4 +43,21 @@ gcomm_status_t team_shrink(struct team *team, const char *function, struct team 
         if (status != GCOMM_ERR_PEER)
             return status;
     }
+}
+
+void team_free(struct team *team, const char *function)
+{
+    struct standing *standing = &team->standing;
+    if (!team->is_shrunk) {
+        gcomm_status_t status = standing_check(standing);
+        if (status == GCOMM_OK)
+            meet(team, CALL_FREE_TEAM, function);
+        else
+            standing_fail(standing, function, status);
+        gpu_quiesce(team);
+        progress_discard_links(team->lane.channel.progress, standing->id, standing->epoch, team->layout.rank);
+        team_disconnect(team);
+        standing_close(standing);
+    }
+    team_destroy(team);
 }

@@ -1,18 +1,13 @@
 #include "libgcomm/collective/stream_order.h"
 
-gcomm_status_t stream_order_init(struct stream_order *order, CUstream stream)
+gcomm_status_t stream_order_init(struct stream_order *order, uint32_t *finished)
 {
-    CUdeviceptr finished;
-    TRY_CUDA(cuMemAlloc, &finished, sizeof *order->finished);
-    *order = (struct stream_order){.finished = cuda_pointer(finished)};
-    TRY_CUDA(cuMemsetD8Async, finished, 0, sizeof *order->finished, stream);
+    *order = (struct stream_order){.finished = finished};
     return CUDA_STATUS(cuEventCreate, &order->captured, CU_EVENT_DISABLE_TIMING);
 }
 
 void stream_order_release(struct stream_order *order)
 {
-    if (order->finished)
-        cuda.cuMemFree(cuda_address(order->finished));
     if (order->captured)
         cuda.cuEventDestroy(order->captured);
 }

@@ -18,11 +18,11 @@ struct stream_order {
 struct stream_turn {
     CUstream stream;
     bool captured;
-    uint32_t self_counted; /* what the turn's kernel adds to `finished`, if it does */
+    uint32_t self_counted; /* what the turn's kernels add to `finished`, if they do */
 };
 
-/* It is ready once `stream` is. */
-gcomm_status_t stream_order_init(struct stream_order *order, CUstream stream);
+/* `finished` is on the device, and 0. */
+gcomm_status_t stream_order_init(struct stream_order *order, uint32_t *finished);
 
 void stream_order_release(struct stream_order *order);
 

@@ -6,31 +6,33 @@
 struct team {
     struct standing standing;
     struct layout layout;
-    struct lane lane;     /* for blocking calls */
+    gcomm_team_t handle;
+    double scale;
+    struct span *blocks;  /* room for those of an alltoallv */
     struct gpu_team *gpu; /* for calls on streams */
-    char *staging;        /* pinned, for blocking calls on GPU memory */
     struct team *failed;  /* an earlier attempt at shrinking, whose links must stay open for now */
     bool is_shrunk;
+    bool has_noticed_staging;
+    struct lane lane; /* for blocking calls */
 };
 
-enum team_channel {
-    TEAM_CHANNEL_BLOCKING,
-    TEAM_CHANNEL_STREAMS,
-    TEAM_CHANNEL_COUNT,
+struct founding {
+    const struct roster *roster;
+    struct progress *progress;
+    uint64_t id;
+    const char *name;
+    const struct member *members;
+    int member_count;
+    struct member self;
 };
 
-static inline uint32_t team_first_channel_id(enum board_team_index index, uint32_t epoch)
-{
-    return (epoch * BOARD_TEAM_COUNT + index) * TEAM_CHANNEL_COUNT;
-}
+gcomm_status_t team_create(const struct founding *founding, struct team **created);
 
-static inline struct channel team_channel(const struct team *team, enum team_channel which)
-{
-    struct channel channel = team->lane.channel;
-    channel.id += which;
-    return channel;
-}
+/* Forms a team anew, in the same slot, from those founders that the step has not lost so far. */
+gcomm_status_t team_recreate(const struct team *team, struct team **created);
 
-/* Forms the team as it first was, or from those members that the step has not lost so far. */
-gcomm_status_t team_create(const struct roster *roster, struct progress *progress,
-                           enum board_team_index index, bool is_first, struct team **created);
+/* Lets go of all but its layout and its standing. */
+void team_disconnect(struct team *team);
+
+/* Leaves the slot alone. */
+void team_destroy(struct team *team);

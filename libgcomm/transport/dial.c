@@ -2,7 +2,6 @@
 
 #include "common/clock.h"
 #include "libgcomm/base/descriptor.h"
-#include "libgcomm/transport/greeting.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -88,7 +87,7 @@ bool dial_is_refused(const struct roster *roster, int peer)
 }
 
 struct dial {
-    struct standing *standing;
+    struct waiter waiter;
     int peer;
     int fd;
     bool has_hung_up;
@@ -97,7 +96,7 @@ struct dial {
 static gcomm_status_t receive_whole(struct dial *dial, void *message, size_t size)
 {
     for (size_t received = 0; received < size && !dial->has_hung_up;) {
-        TRY(standing_await_descriptor(dial->standing, dial->peer, dial->fd, POLLIN));
+        TRY(standing_await_descriptor(dial->waiter, dial->peer, dial->fd, POLLIN));
         ssize_t length = TEMP_FAILURE_RETRY(recv(dial->fd, (char *)message + received, size - received, 0));
         dial->has_hung_up = length <= 0;
         received += length;
@@ -106,13 +105,12 @@ static gcomm_status_t receive_whole(struct dial *dial, void *message, size_t siz
 }
 
 /* `generation` is the listener's, or 0 if it hung up. */
-static gcomm_status_t greet(struct dial *dial, uint32_t channel, uint32_t *generation)
+static gcomm_status_t greet(struct dial *dial, struct link_key link_key, uint32_t *generation)
 {
-    const struct roster *roster = dial->standing->roster;
+    const struct roster *roster = dial->waiter.standing->roster;
     const struct auth_key *key = &roster->table->key;
     struct greeting greeting = {
-        .claims = {
-            .from = roster->rank, .to = dial->peer, .generation = roster->generation, .channel = channel}};
+        .claims = {.key = link_key, .to = dial->peer, .generation = roster->generation}};
     struct auth_nonce challenge;
     struct greeting_answer answer = {0};
     *generation = 0;
@@ -132,15 +130,15 @@ static gcomm_status_t greet(struct dial *dial, uint32_t channel, uint32_t *gener
     return GCOMM_OK;
 }
 
-gcomm_status_t dial_rank(struct standing *standing, int peer, uint32_t channel, int *fd)
+gcomm_status_t dial_rank(struct waiter waiter, int peer, struct link_key key, int *fd)
 {
-    const struct roster *roster = standing->roster;
+    const struct roster *roster = waiter.standing->roster;
     for (int64_t since = clock_now_ns();;) {
         TRY(connect_to_rank(roster, peer, fd));
         if (*fd < 0)
             return GCOMM_OK;
         uint32_t generation;
-        gcomm_status_t status = greet(&(struct dial){standing, peer, *fd, false}, channel, &generation);
+        gcomm_status_t status = greet(&(struct dial){waiter, peer, *fd, false}, key, &generation);
         if (generation == roster->generation)
             return GCOMM_OK;
         descriptor_close(*fd);
@@ -148,7 +146,7 @@ gcomm_status_t dial_rank(struct standing *standing, int peer, uint32_t channel, 
         if (status != GCOMM_OK || generation > roster->generation)
             return status;
         /* The peer's task is still running an earlier program, or that one has just ended. */
-        TRY(standing_check_wait(standing, peer, since));
+        TRY(standing_check_wait(waiter, peer, since));
         poll(NULL, 0, REDIAL_MS);
     }
 }

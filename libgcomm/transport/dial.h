@@ -2,9 +2,10 @@
 #pragma once
 
 #include "libgcomm/boot/standing.h"
+#include "libgcomm/transport/greeting.h"
 
 /* Waits until the peer's program has started. Sets `fd` to -1 if it has ended. */
-gcomm_status_t dial_rank(struct standing *standing, int peer, uint32_t channel, int *fd);
+gcomm_status_t dial_rank(struct waiter waiter, int peer, struct link_key key, int *fd);
 
 /* Without gcommd a rank's endpoint ends with it. This does not wait for an answer. */
 bool dial_is_refused(const struct roster *roster, int peer);

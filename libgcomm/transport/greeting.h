@@ -4,12 +4,17 @@
 
 #include "common/auth.h"
 
+/* Tells apart the links between two processes. `from` and `to` are ranks of the team. */
+struct link_key {
+    uint64_t team_id;
+    uint32_t epoch, purpose, from, to;
+};
+
 struct greeting {
     struct greeting_claims {
-        uint32_t from;
-        uint32_t to;
+        struct link_key key;
+        uint32_t to; /* a rank of the roster */
         uint32_t generation;
-        uint32_t channel;
         struct auth_nonce challenge;
     } claims;
     struct auth_proof proof;

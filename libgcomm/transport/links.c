@@ -1,36 +1,103 @@
 #include "libgcomm/transport/links.h"
 
 #include "libgcomm/base/backoff.h"
+#include "libgcomm/base/descriptor.h"
 #include "libgcomm/transport/dial.h"
+
+#include <errno.h>
+#include <poll.h>
+
+enum {
+    AWAIT_LOOK_MS = 25,
+};
+
+static struct link_key key_of(const struct channel *channel, int from, int to)
+{
+    const struct standing *standing = channel->waiter.standing;
+    return (struct link_key){standing->id, standing->epoch, channel->purpose, from, to};
+}
 
 bool channel_peer_is_gone(const struct channel *channel, int peer)
 {
     const struct roster *roster = channel_roster(channel);
-    if (roster->daemon < 0)
-        return dial_is_refused(roster, peer);
-    /* On other nodes gcommd finds it, once the wait has lasted. */
-    return roster_is_on_this_node(roster, peer) &&
-           roster_seat_of(roster, peer)->departed >= roster->generation;
+    int process = channel_process(channel, peer);
+    if (process == roster->rank)
+        return false;
+    return roster->daemon < 0 ? dial_is_refused(roster, process) : roster_has_departed(roster, process);
 }
 
-/* Sets `fd` to -1 if the peer is gone. */
-static gcomm_status_t await_link(const struct channel *channel, int peer, int *fd)
+gcomm_status_t channel_dial(const struct channel *channel, int peer, int *fd)
+{
+    struct link_key key = key_of(channel, channel->rank, peer);
+    if (channel_process(channel, peer) == channel_roster(channel)->rank)
+        return progress_link_within(channel->progress, key, fd);
+    TRY(dial_rank(channel->waiter, channel_process(channel, peer), key, fd));
+    return *fd < 0 ? channel_fail_missing(channel, peer) : GCOMM_OK;
+}
+
+gcomm_status_t channel_take(const struct channel *channel, int peer, int *fd)
+{
+    return progress_take_link(channel->progress, key_of(channel, peer, channel->rank), 0, fd);
+}
+
+gcomm_status_t channel_await(const struct channel *channel, int peer, int *fd)
 {
     int64_t since = clock_now_ns();
     for (bool gone = false;; gone = channel_peer_is_gone(channel, peer)) {
-        TRY(progress_take_link(channel->progress, peer, channel->id, gone ? 0 : BACKOFF_LONGEST_SLEEP_MS,
-                               fd));
-        if (*fd >= 0 || gone)
+        TRY(progress_take_link(channel->progress, key_of(channel, peer, channel->rank),
+                               gone ? 0 : AWAIT_LOOK_MS, fd));
+        if (*fd >= 0)
             return GCOMM_OK;
-        TRY(standing_check_wait(channel->standing, peer, since));
+        TRY(gone ? channel_fail_missing(channel, peer) : channel_check_wait(channel, peer, since));
     }
 }
 
-gcomm_status_t channel_open(const struct channel *channel, int peer, int *fd)
+/* `ulimit -n` also bounds how many descriptors a user may have in flight, until the ranks have taken them. */
+static gcomm_status_t pass(const struct channel *channel, int peer, int link, const void *message,
+                           size_t size, int passed)
 {
-    const struct roster *roster = channel_roster(channel);
-    /* A node's first rank calls the others in turn, so it never holds a descriptor for each. */
-    TRY(peer > roster->rank ? dial_rank(channel->standing, peer, channel->id, fd)
-                            : await_link(channel, peer, fd));
-    return *fd < 0 ? standing_fail_missing(channel->standing, peer) : GCOMM_OK;
+    for (int64_t since = clock_now_ns(); local_socket_send(link, message, size, &passed, 1);
+         poll(NULL, 0, 1)) {
+        if (errno == EPIPE || errno == ECONNRESET)
+            return channel_fail_missing(channel, peer);
+        if (errno != ETOOMANYREFS)
+            return FAIL_SYSTEM("pass shared memory to a rank");
+        TRY(channel_check_wait(channel, peer, since));
+    }
+    return GCOMM_OK;
+}
+
+gcomm_status_t channel_post(const struct channel *channel, int peer, const void *message, size_t size,
+                            int passed)
+{
+    int link;
+    TRY(channel_dial(channel, peer, &link));
+    gcomm_status_t status = pass(channel, peer, link, message, size, passed);
+    descriptor_close(link);
+    return status;
+}
+
+gcomm_status_t channel_read_post(const struct channel *channel, int peer, int link, void *message,
+                                 size_t size, int *passed)
+{
+    gcomm_status_t status =
+        standing_await_descriptor(channel->waiter, channel_process(channel, peer), link, POLLIN);
+    *passed = -1;
+    ssize_t length = status == GCOMM_OK ? local_socket_receive(link, message, size, passed, 1) : 0;
+    descriptor_close(link);
+    TRY(status);
+    if (length <= 0)
+        return channel_fail_missing(channel, peer);
+    errno = EMFILE; /* the only reason for a descriptor not to arrive */
+    *passed = descriptor_adopt(*passed);
+    return *passed >= 0 ? GCOMM_OK : FAIL_SYSTEM("receive shared memory");
+}
+
+gcomm_status_t channel_fail_mismatch(const struct channel *channel, struct call call, int peer,
+                                     struct call peers_call)
+{
+    return FAIL(GCOMM_ERR_MISMATCH, "%s",
+                call_describe_mismatch(channel_roster(channel)->rank, call, channel_process(channel, peer),
+                                       peers_call)
+                    .text);
 }

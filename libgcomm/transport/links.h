@@ -1,24 +1,63 @@
 /* Sockets between ranks, made on first use: local ones inside a node, TCP between nodes.
- * Peers are ranks of the roster. */
+ * Peers are ranks of the team. The caller gives each descriptor that it gets to descriptor_close. */
 #pragma once
 
 #include "libgcomm/boot/standing.h"
 #include "libgcomm/transport/progress.h"
 
-/* Keeps one sequence of a team's calls apart from all others. Its waits end when the team fails. */
+/* Keeps one sequence of a team's links apart from all others. Its waits end when the team fails. */
 struct channel {
-    struct progress *progress; /* NULL in a world of one */
-    struct standing *standing;
-    uint32_t id;
+    struct progress *progress;
+    struct waiter waiter;
+    const struct member *members;
+    int rank;
+    uint32_t purpose;
 };
 
-/* Both ranks call this. The caller gives `fd` to descriptor_close. */
-gcomm_status_t channel_open(const struct channel *channel, int peer, int *fd);
+/* Waits only until the peer's program has started. */
+gcomm_status_t channel_dial(const struct channel *channel, int peer, int *fd);
+
+/* Takes the next link that the peer has dialled, or sets `fd` to -1 if there is none yet. */
+gcomm_status_t channel_take(const struct channel *channel, int peer, int *fd);
+
+/* The same, but it waits. */
+gcomm_status_t channel_await(const struct channel *channel, int peer, int *fd);
+
+/* Sends a rank on this node one message and a descriptor, on a link that the peer takes or awaits. */
+gcomm_status_t channel_post(const struct channel *channel, int peer, const void *message, size_t size,
+                            int passed);
+
+/* Reads what was posted, and closes `link`. */
+gcomm_status_t channel_read_post(const struct channel *channel, int peer, int link, void *message,
+                                 size_t size, int *passed);
 
 /* For a wait that has lasted. Since a peer may do its part and then leave, look once more after a true. */
 bool channel_peer_is_gone(const struct channel *channel, int peer);
 
 static inline const struct roster *channel_roster(const struct channel *channel)
 {
-    return channel->standing->roster;
+    return channel->waiter.standing->roster;
 }
+
+static inline int channel_process(const struct channel *channel, int peer)
+{
+    return channel->members[peer].process;
+}
+
+static inline bool channel_is_local(const struct channel *channel, int peer)
+{
+    return roster_is_on_this_node(channel_roster(channel), channel_process(channel, peer));
+}
+
+static inline gcomm_status_t channel_check_wait(const struct channel *channel, int peer, int64_t since_ns)
+{
+    return standing_check_wait(channel->waiter, channel_process(channel, peer), since_ns);
+}
+
+static inline gcomm_status_t channel_fail_missing(const struct channel *channel, int peer)
+{
+    return standing_fail_missing(channel->waiter.standing, channel_process(channel, peer));
+}
+
+__attribute__((cold)) gcomm_status_t channel_fail_mismatch(const struct channel *channel, struct call call,
+                                                           int peer, struct call peers_call);

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/base/thread.h"
-#include "libgcomm/transport/greeting.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -21,7 +20,6 @@ enum {
     MAX_CALLERS = 128,
     SILENCE_MS = 10000,
     RETRY_MS = 100,
-    ANY_PEER = -1,
 };
 
 struct caller {
@@ -33,8 +31,7 @@ struct caller {
 
 struct parked_link {
     struct parked_link *next;
-    int peer;
-    uint32_t channel;
+    struct link_key key;
     int fd;
 };
 
@@ -98,6 +95,17 @@ static void accept_caller(struct progress *progress, int listener)
     progress->callers[progress->caller_count++] = caller;
 }
 
+/* Under the lock. */
+static void park(struct progress *progress, struct parked_link *link, struct link_key key, int fd)
+{
+    struct parked_link **end = &progress->parked;
+    while (*end)
+        end = &(*end)->next;
+    *link = (struct parked_link){NULL, key, fd};
+    *end = link;
+    pthread_cond_broadcast(&progress->changed);
+}
+
 /* Returns whether the link was kept. */
 static bool answer_caller(struct progress *progress, int fd, const struct caller *caller)
 {
@@ -118,11 +126,8 @@ static bool answer_caller(struct progress *progress, int fd, const struct caller
      */
     pthread_mutex_lock(&progress->lock);
     send(fd, &answer, sizeof answer, MSG_NOSIGNAL);
-    if (link) {
-        *link = (struct parked_link){progress->parked, (int)claims->from, claims->channel, fd};
-        progress->parked = link;
-        pthread_cond_broadcast(&progress->changed);
-    }
+    if (link)
+        park(progress, link, claims->key, fd);
     pthread_mutex_unlock(&progress->lock);
     return link;
 }
@@ -191,7 +196,8 @@ gcomm_status_t progress_start(const struct roster *roster, struct progress **sta
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    gcomm_status_t status = thread_start("gcomm-progress", serve, progress, &(pthread_t){0});
+    gcomm_status_t status =
+        roster_size(roster) > 1 ? thread_start("gcomm-progress", serve, progress, &(pthread_t){0}) : GCOMM_OK;
     if (status == GCOMM_OK)
         *started = progress;
     else
@@ -199,39 +205,65 @@ gcomm_status_t progress_start(const struct roster *roster, struct progress **sta
     return status;
 }
 
-static int unpark(struct progress *progress, int peer, uint32_t channel)
+static int unpark(struct parked_link **at)
 {
-    for (struct parked_link **at = &progress->parked; *at; at = &(*at)->next) {
-        struct parked_link *link = *at;
-        if ((link->peer == peer || peer == ANY_PEER) && link->channel == channel) {
-            int fd = link->fd;
-            *at = link->next;
-            free(link);
-            return fd;
-        }
-    }
+    struct parked_link *link = *at;
+    int fd = link->fd;
+    *at = link->next;
+    free(link);
+    return fd;
+}
+
+static int find_link(struct progress *progress, struct link_key key)
+{
+    for (struct parked_link **at = &progress->parked; *at; at = &(*at)->next)
+        if (memcmp(&(*at)->key, &key, sizeof key) == 0)
+            return unpark(at);
     return -1;
 }
 
-gcomm_status_t progress_take_link(struct progress *progress, int peer, uint32_t channel, int timeout_ms,
-                                  int *fd)
+gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms, int *fd)
 {
     struct timespec deadline = clock_deadline((int64_t)timeout_ms * 1000000);
     pthread_mutex_lock(&progress->lock);
-    for (bool late = false; (*fd = unpark(progress, peer, channel)) < 0 && !late;)
+    for (bool late = !timeout_ms; (*fd = find_link(progress, key)) < 0 && !late;)
         late = pthread_cond_clockwait(&progress->changed, &progress->lock, CLOCK_MONOTONIC, &deadline);
     int error = *fd < 0 ? progress->accept_error : 0;
     pthread_mutex_unlock(&progress->lock);
     if (error)
-        return FAIL(GCOMM_ERR_SYSTEM, "cannot accept a link from rank %d: %s; raise `ulimit -n`", peer,
+        return FAIL(GCOMM_ERR_SYSTEM, "cannot accept a link from another rank: %s; raise `ulimit -n`",
                     strerror(error));
     return GCOMM_OK;
 }
 
-void progress_discard_links(struct progress *progress, uint32_t channel)
+gcomm_status_t progress_link_within(struct progress *progress, struct link_key key, int *fd)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+        return FAIL_SYSTEM("connect two ranks of one process");
+    int far = descriptor_adopt(ends[1]);
+    *fd = descriptor_adopt(ends[0]);
+    struct parked_link *link = *fd >= 0 && far >= 0 ? malloc(sizeof *link) : NULL;
+    if (!link) {
+        descriptor_close(far);
+        descriptor_close(*fd);
+        return FAIL_SYSTEM("connect two ranks of one process");
+    }
+    pthread_mutex_lock(&progress->lock);
+    park(progress, link, key, far);
+    pthread_mutex_unlock(&progress->lock);
+    return GCOMM_OK;
+}
+
+void progress_discard_links(struct progress *progress, uint64_t team_id, uint32_t epoch, int to)
 {
     pthread_mutex_lock(&progress->lock);
-    for (int fd; (fd = unpark(progress, ANY_PEER, channel)) >= 0;)
-        descriptor_close(fd);
+    for (struct parked_link **at = &progress->parked; *at;) {
+        struct link_key key = (*at)->key;
+        if (key.team_id == team_id && (key.epoch < epoch || (key.epoch == epoch && (int)key.to == to)))
+            descriptor_close(unpark(at));
+        else
+            at = &(*at)->next;
+    }
     pthread_mutex_unlock(&progress->lock);
 }

@@ -3,14 +3,17 @@
 #pragma once
 
 #include "libgcomm/boot/roster.h"
+#include "libgcomm/transport/greeting.h"
 
 struct progress;
 
 gcomm_status_t progress_start(const struct roster *roster, struct progress **started);
 
-/* Hands over the link that `peer` opened on `channel`, or sets `fd` to -1 if none comes in time. */
-gcomm_status_t progress_take_link(struct progress *progress, int peer, uint32_t channel, int timeout_ms,
-                                  int *fd);
+/* Hands over the oldest link with that key, or sets `fd` to -1 if none comes in time. */
+gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms, int *fd);
 
-/* Closes the links on `channel` that were never taken. */
-void progress_discard_links(struct progress *progress, uint32_t channel);
+/* Makes a link to a rank in this process, and gives the caller's end. */
+gcomm_status_t progress_link_within(struct progress *progress, struct link_key key, int *fd);
+
+/* Closes the team's links that were never taken: those of earlier epochs, and in this one those to `to`. */
+void progress_discard_links(struct progress *progress, uint64_t team_id, uint32_t epoch, int to);

@@ -1,4 +1,5 @@
-/* Host memory that a node's ranks all map. It has no name, so it ends with them. */
+/* Host memory that ranks of a node map together. It has no name, so it ends with them. It starts as zeros,
+ * and each page lands near the rank that touches it first. */
 #pragma once
 
 #include "libgcomm/transport/links.h"
@@ -8,8 +9,15 @@ struct segment {
     size_t bytes;
 };
 
-/* Every member calls it. The memory starts as zeros, and each page lands near the rank that touches it first.
- */
+/* Makes one, and posts it to each of `peers` but the caller. */
+gcomm_status_t segment_offer(const struct channel *channel, const int *peers, int peer_count, size_t bytes,
+                             struct segment *segment);
+
+/* Maps the one that was posted on `link`, which it closes. */
+gcomm_status_t segment_accept(const struct channel *channel, int peer, int link, size_t bytes,
+                              struct segment *segment);
+
+/* Every member calls it. */
 gcomm_status_t segment_share(const struct channel *channel, const int *members, int member_count,
                              size_t bytes, struct segment *segment);
 

@@ -45,7 +45,7 @@ static gcomm_status_t check_late_peers(const struct shm *shm)
         const struct shm_note *note = shm_note(shm, peer, shm->round);
         if (peer != shm->rank && !is_posted(shm, note) &&
             channel_peer_is_gone(shm->channel, shm->members[peer]) && !is_posted(shm, note))
-            return standing_fail_missing(shm->channel->standing, shm->members[peer]);
+            return channel_fail_missing(shm->channel, shm->members[peer]);
     }
     return GCOMM_OK;
 }
@@ -59,7 +59,7 @@ __attribute__((noinline)) static gcomm_status_t await_slowly(struct shm *shm, in
         int sleep_ms = backoff_yield(since);
         if (!sleep_ms)
             continue;
-        TRY(standing_check_wait(shm->channel->standing, shm->members[peer], since));
+        TRY(channel_check_wait(shm->channel, shm->members[peer], since));
         if (sleep_ms == BACKOFF_LONGEST_SLEEP_MS)
             TRY(check_late_peers(shm));
         uint32_t word = atomic_fetch_or(shm->sleep_word, 1) | 1;
@@ -91,8 +91,8 @@ gcomm_status_t shm_round(struct shm *shm, struct call call)
             else
                 TRY(await_slowly(shm, peer, note));
         }
-        if (note->call.word != call.word)
-            return FAIL_MISMATCH(shm->members[shm->rank], call, shm->members[peer], note->call);
+        if (!call_equals(note->call, call))
+            return channel_fail_mismatch(shm->channel, call, shm->members[peer], note->call);
     }
     wake_sleepers(shm);
     return GCOMM_OK;

@@ -5,13 +5,15 @@
  * the cores once, instead of once to be written and once more to be read. */
 #pragma once
 
+#include "kernels/cpu_reduce.h"
 #include "libgcomm/transport/segment.h"
 
 #include <stdatomic.h>
 
 enum {
     SHM_LINE_BYTES = 64,
-    SHM_INLINE_BYTES = 48,
+    SHM_INLINE_BYTES = 40,
+    SHM_CLAIM_BYTES = 2048,
 };
 
 struct shm_note {
@@ -23,7 +25,7 @@ struct shm_note {
 
 struct shm {
     const struct channel *channel;
-    const int *members; /* as ranks of the roster */
+    const int *members; /* as ranks of the team */
     int rank;
     int size;
     size_t note_bytes;
@@ -54,6 +56,20 @@ static inline char *shm_note_data(const struct shm *shm, int rank, uint32_t roun
 {
     struct shm_note *note = shm_note(shm, rank, round);
     return bytes <= SHM_INLINE_BYTES ? note->inline_data : note->data;
+}
+
+/* Asks for the lines that this rank will likely write next, while it has other things to wait for. */
+static inline void shm_claim_next_note(const struct shm *shm, size_t bytes)
+{
+    const char *data = shm_note(shm, shm->rank, shm->round + 1)->data;
+    for (size_t i = 0; bytes > SHM_INLINE_BYTES && i < bytes && i < SHM_CLAIM_BYTES; i += SHM_LINE_BYTES)
+        cpu_prefetch_for_writing(data + i);
+}
+
+/* The rank that many after the caller, in a ring. */
+static inline int shm_after(const struct shm *shm, int turn)
+{
+    return shm->rank + turn - (shm->rank + turn >= shm->size ? shm->size : 0);
 }
 
 /* The box for `peer` that this rank holds. */

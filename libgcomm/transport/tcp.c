@@ -19,25 +19,23 @@ static void set_option(int fd, int level, int name, int value)
     setsockopt(fd, level, name, &value, sizeof value);
 }
 
-gcomm_status_t tcp_open(const struct channel *channel, int peer, struct tcp_link *link)
+struct tcp_link tcp_adopt(const struct channel *channel, int peer, int fd)
 {
-    int fd;
-    TRY(channel_open(channel, peer, &fd));
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_SECONDS);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_SECONDS);
     set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, MOST_PROBES);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, true);
-    *link = (struct tcp_link){channel->standing, peer, fd};
-    return GCOMM_OK;
+    return (struct tcp_link){channel, peer, fd};
 }
 
 /* The daemons' heartbeats may take other paths. TCP_USER_TIMEOUT would also end a link whose reader is only
  * slow.
  */
-static gcomm_status_t check_path(const struct tcp_link *link)
+gcomm_status_t tcp_check_path(const struct tcp_link *link)
 {
-    const struct roster *roster = link->standing->roster;
+    const struct roster *roster = channel_roster(link->channel);
+    int peer = channel_process(link->channel, link->peer);
     uint32_t seconds = roster->node_timeout + MARGIN_SECONDS;
     struct tcp_info state = {0};
     getsockopt(link->fd, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof state});
@@ -46,67 +44,71 @@ static gcomm_status_t check_path(const struct tcp_link *link)
         return GCOMM_OK;
     return FAIL(GCOMM_ERR_SYSTEM,
                 "%s has had no answer from %s, the node of rank %d, for %u s; check the network between them",
-                roster_node_name(roster, roster->rank), roster_node_name(roster, link->peer), link->peer,
-                seconds);
+                roster_node_name(roster, roster->rank), roster_node_name(roster, peer), peer, seconds);
 }
 
-struct direction {
-    struct iovec parts[2]; /* what is left of the call and of the data */
-};
+typedef ssize_t move_function(int fd, struct msghdr *message, int flags);
 
-static bool is_open(const struct direction *direction)
+static ssize_t send_parts(int fd, struct msghdr *message, int flags)
 {
-    return direction->parts[0].iov_len || direction->parts[1].iov_len;
+    return sendmsg(fd, message, flags);
 }
 
-/* Takes what a send or a receive returned. */
-static gcomm_status_t advance(const struct tcp_link *link, struct direction *direction, ssize_t moved,
-                              bool *progressed)
+static gcomm_status_t move_some(const struct tcp_link *link, move_function *move, struct tcp_message *message,
+                                bool *has_moved)
 {
+    struct iovec parts[] = {{(char *)(&message->call + 1) - message->call_left, message->call_left},
+                            {message->data, message->data_left}};
+    if (tcp_is_done(message))
+        return GCOMM_OK;
+    ssize_t moved =
+        move(link->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (moved < 0 && (errno == EAGAIN || errno == EINTR))
         return GCOMM_OK;
     if (moved == 0 || (moved < 0 && (errno == ECONNRESET || errno == EPIPE)))
-        return standing_fail_missing(link->standing, link->peer);
+        return channel_fail_missing(link->channel, link->peer);
     if (moved < 0)
-        return FAIL(GCOMM_ERR_SYSTEM, "the link to rank %d failed: %m", link->peer);
-    *progressed = true;
-    for (struct iovec *part = direction->parts; moved > 0; part++) {
-        size_t taken = MIN(part->iov_len, (size_t)moved);
-        *part = (struct iovec){(char *)part->iov_base + taken, part->iov_len - taken};
-        moved -= (ssize_t)taken;
-    }
+        return FAIL(GCOMM_ERR_SYSTEM, "the link to rank %d failed: %m",
+                    channel_process(link->channel, link->peer));
+    size_t of_call = MIN((size_t)moved, message->call_left);
+    message->call_left -= of_call;
+    message->data += moved - of_call;
+    message->data_left -= moved - of_call;
+    *has_moved = true;
     return GCOMM_OK;
 }
 
-static struct direction direction_of(struct call *call, const void *data, size_t bytes)
+gcomm_status_t tcp_send_some(const struct tcp_link *link, struct tcp_message *message, bool *has_moved)
 {
-    return (struct direction){{{call, data ? sizeof *call : 0}, {(void *)data, bytes}}};
+    return move_some(link, send_parts, message, has_moved);
+}
+
+gcomm_status_t tcp_receive_some(const struct tcp_link *link, struct call call, struct tcp_message *message,
+                                bool *has_moved)
+{
+    TRY(move_some(link, recvmsg, message, has_moved));
+    if (!message->call_left && !call_equals(message->call, call))
+        return channel_fail_mismatch(link->channel, call, link->peer, message->call);
+    return GCOMM_OK;
 }
 
 gcomm_status_t tcp_exchange(const struct tcp_link *link, struct call call, struct tcp_transfer transfer)
 {
-    struct call peers_call = call;
-    struct direction out = direction_of(&call, transfer.out, transfer.out_bytes);
-    struct direction in = direction_of(&peers_call, transfer.in, transfer.in_bytes);
-    struct msghdr outgoing = {.msg_iov = out.parts, .msg_iovlen = 2},
-                  incoming = {.msg_iov = in.parts, .msg_iovlen = 2};
+    struct tcp_message out = {call, transfer.out ? sizeof call : 0, (char *)transfer.out, transfer.out_bytes};
+    struct tcp_message in = {call, transfer.in ? sizeof call : 0, transfer.in, transfer.in_bytes};
     int64_t idle_since = 0;
-    while (is_open(&out) || is_open(&in)) {
-        bool progressed = false;
-        if (is_open(&out))
-            TRY(advance(link, &out, sendmsg(link->fd, &outgoing, MSG_DONTWAIT | MSG_NOSIGNAL), &progressed));
-        if (is_open(&in))
-            TRY(advance(link, &in, recvmsg(link->fd, &incoming, MSG_DONTWAIT), &progressed));
-        if (!in.parts[0].iov_len && peers_call.word != call.word)
-            return FAIL_MISMATCH(link->standing->roster->rank, call, link->peer, peers_call);
-        if (progressed || !idle_since) {
-            idle_since = progressed ? 0 : clock_now_ns();
+    while (!tcp_is_done(&out) || !tcp_is_done(&in)) {
+        bool has_moved = false;
+        TRY(tcp_send_some(link, &out, &has_moved));
+        TRY(tcp_receive_some(link, call, &in, &has_moved));
+        if (has_moved || !idle_since) {
+            idle_since = has_moved ? 0 : clock_now_ns();
         } else if (backoff_yield(idle_since)) {
-            short events = (short)((is_open(&out) ? POLLOUT : 0) | (is_open(&in) ? POLLIN : 0));
+            short events = (short)((tcp_is_done(&out) ? 0 : POLLOUT) | (tcp_is_done(&in) ? 0 : POLLIN));
             if (poll(&(struct pollfd){.fd = link->fd, .events = events}, 1, BACKOFF_LONGEST_SLEEP_MS) > 0)
                 continue;
-            TRY(standing_check_wait(link->standing, link->peer, idle_since));
-            TRY(check_path(link));
+            TRY(channel_check_wait(link->channel, link->peer, idle_since));
+            TRY(tcp_check_path(link));
         }
     }
     return GCOMM_OK;

@@ -8,6 +8,7 @@
 #include "pmix-server/hub/verdict.h"
 #include "pmix-server/support.h"
 #include "pmix-server/watch/deadlock.h"
+#include "pmix-server/watch/lateness.h"
 #include "pmix-server/watch/words.h"
 
 #include <inttypes.h>
@@ -19,16 +20,17 @@ static char suspicion[BOARD_FAULT_TEXT_SIZE];
 
 /* The last slow wait that was named. */
 static struct {
-    struct wait wait;
+    uint32_t generation;
+    struct team_sighting side;
     char *late;
     int64_t when_ns;
 } noticed;
 
 static void strike(const struct wait *wait, gcomm_status_t status, const char *text)
 {
-    struct board_fault fault = {wait->generation, -1, wait->team_id, wait->epoch, .status = status};
+    struct board_fault fault = {wait->generation, -1, wait->side->id, wait->side->epoch, .status = status};
     snprintf(fault.text, sizeof fault.text, "%s", text);
-    if (wait->returns_errors)
+    if (wait->side->returns_errors)
         fault_log_add(&fault, false);
     else
         verdict_offer(BLAME_ERROR, EXIT_FAILURE, text);
@@ -38,8 +40,8 @@ static void strike(const struct wait *wait, gcomm_status_t status, const char *t
 static char *describe_slow(const struct wait *wait, const char *late, const struct deadlock *deadlock,
                            const char *outcome)
 {
-    struct words call = words_for_call(&wait->call);
-    uint64_t seconds = wait->waited_ms / 1000;
+    struct words call = words_for_call(sighting_call(wait->side));
+    uint64_t seconds = wait->side->waited_ms / 1000;
     if (deadlock && (wait == deadlock->waits[0] || wait == deadlock->waits[1]))
         return support_format("%s has waited %" PRIu64 " s; %s, since another thread may step in: %s",
                               call.text, seconds, outcome, deadlock->text);
@@ -51,21 +53,26 @@ static char *describe_slow(const struct wait *wait, const char *late, const stru
 
 static bool is_noticed_wait_open(const struct waits *waits)
 {
-    const struct wait *now = &waits->teams[noticed.wait.team_id];
-    return noticed.late && now->generation == noticed.wait.generation && now->epoch == noticed.wait.epoch &&
-           now->call.number == noticed.wait.call.number && now->waited_ms >= noticed.wait.waited_ms;
+    const struct team_sighting *then = &noticed.side;
+    for (const struct wait *now = waits->all; noticed.late && now < waits->all + waits->count; now++)
+        if (now->generation == noticed.generation && now->side->id == then->id &&
+            now->side->epoch == then->epoch && wait_call(now)->number == sighting_wait(then)->number &&
+            now->side->waited_ms >= then->waited_ms)
+            return true;
+    return false;
 }
 
 /* One line for each hold-up. Ranks that are slow time and again are named only when they are twice as slow.
  */
 static void notice_slow(const struct waits *waits, const struct deadlock *deadlock, int64_t slow_ms)
 {
-    const struct wait *wait = waits_pick_slow(waits, slow_ms);
+    const struct wait *wait = lateness_pick_slow(waits, slow_ms);
     if (!wait || is_noticed_wait_open(waits) ||
         (noticed.late && clock_now_ns() - noticed.when_ns < slow_ms * 1000000))
         return;
-    char *late = waits_name_late(waits, wait);
-    if (noticed.late && strcmp(late, noticed.late) == 0 && wait->waited_ms < 2 * noticed.wait.waited_ms) {
+    char *late = lateness_name(waits, wait);
+    if (noticed.late && strcmp(late, noticed.late) == 0 &&
+        wait->side->waited_ms < 2 * noticed.side.waited_ms) {
         free(late);
         return;
     }
@@ -73,17 +80,18 @@ static void notice_slow(const struct waits *waits, const struct deadlock *deadlo
     printer_print(text);
     free(text);
     free(noticed.late);
-    noticed.wait = *wait;
+    noticed.generation = wait->generation;
+    noticed.side = *wait->side;
     noticed.late = late;
     noticed.when_ns = clock_now_ns();
 }
 
 static bool end_overdue(const struct waits *waits, const struct deadlock *deadlock, int64_t timeout_ms)
 {
-    const struct wait *wait = waits_pick_slow(waits, timeout_ms);
+    const struct wait *wait = lateness_pick_slow(waits, timeout_ms);
     if (!wait)
         return false;
-    char *late = waits_name_late(waits, wait),
+    char *late = lateness_name(waits, wait),
          *text = describe_slow(wait, late, deadlock, "--gcomm-timeout ends it");
     strike(wait, GCOMM_ERR_TIMEOUT, text);
     free(text);
@@ -95,8 +103,8 @@ static bool end_overdue(const struct waits *waits, const struct deadlock *deadlo
 
 static void end_deadlock(const struct deadlock *deadlock)
 {
-    if (strcmp(suspicion, deadlock->text) == 0)
-        for (int i = 0; i < 2 && deadlock->waits[i]; i++)
+    for (int i = 0; i < 2; i++)
+        if (deadlock->waits[i] && strcmp(suspicion, deadlock->text) == 0)
             strike(deadlock->waits[i], deadlock->status, deadlock->text);
     memcpy(suspicion, deadlock->text, sizeof suspicion);
     survey_request(false);
@@ -105,14 +113,15 @@ static void end_deadlock(const struct deadlock *deadlock)
 /* For ranks that no waiter is looking at. One suffices: had it done its part, all would have arrived. */
 static void ask_after_ended_member(const struct waits *waits, const struct wait *wait)
 {
-    for (uint32_t i = 0; wait->call.number && i < wait->member_count; i++) {
-        if (waits_lateness(waits, wait, wait->members[i]) == LATE_ENDED) {
+    for (uint32_t i = 0; i < wait->member_count; i++) {
+        if (lateness_of(waits, wait, wait->members[i]) == LATE_ENDED) {
             inquest_open_on_suspicion(&(struct message_missing){{wait->members[i], wait->generation},
-                                                                wait->team_id,
-                                                                wait->epoch,
-                                                                wait->returns_errors,
+                                                                wait->side->id,
+                                                                wait->side->epoch,
+                                                                wait->side->faults_clear,
+                                                                wait->side->returns_errors,
                                                                 wait->waiter,
-                                                                wait->call});
+                                                                sighting_call(wait->side)});
             return;
         }
     }
@@ -122,8 +131,8 @@ void diagnosis_make(const struct waits *waits, const struct settings *settings)
 {
     if (verdict_has_cause())
         return;
-    for (uint32_t team = 0; team < waits->team_count; team++)
-        ask_after_ended_member(waits, &waits->teams[team]);
+    if (waits->count && waits->all->side->id == BOARD_WORLD_ID && !numbered_is_message(wait_call(waits->all)))
+        ask_after_ended_member(waits, waits->all);
     struct deadlock found;
     const struct deadlock *deadlock = deadlock_find(waits, &found) ? &found : NULL;
     if (deadlock && deadlock->is_certain) {

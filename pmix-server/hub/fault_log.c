@@ -13,16 +13,9 @@ const struct faults *fault_log(void)
     return &faults;
 }
 
-static bool is_new(const struct board_fault *fault)
-{
-    if (fault->lost_rank >= 0)
-        return !faults_have_lost(&faults, fault->lost_rank, fault->generation);
-    return fault->epoch == faults_epoch(&faults, roll_table(), fault->generation, fault->team_id);
-}
-
 void fault_log_add(const struct board_fault *fault, bool is_notice)
 {
-    if (verdict_has_cause() || !is_new(fault))
+    if (verdict_has_cause() || faults_have(&faults, fault))
         return;
     if (faults.count == BOARD_MAX_FAULTS) {
         char *text =

@@ -53,7 +53,9 @@ static bool take_fault(struct message *message)
     struct message_fault news;
     if (!message_take(message, &news, sizeof news))
         return false;
-    fault_log_add(&news.fault, news.is_notice);
+    /* A team's report that a fault has overtaken comes again, unless that has struck the team. */
+    if (news.fault.lost_rank >= 0 || news.faults_clear == fault_log()->count)
+        fault_log_add(&news.fault, news.is_notice);
     return true;
 }
 

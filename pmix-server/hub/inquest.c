@@ -31,11 +31,10 @@ static void close_inquest(struct inquest *inquest)
     free(inquest);
 }
 
-/* A fault has ended the reporter's wait meanwhile. */
+/* A fault has come meanwhile. If that does not end the reporter's wait, it reports again. */
 static bool is_overtaken(const struct message_missing *missing)
 {
-    return missing->epoch <
-           faults_epoch(fault_log(), roll_table(), missing->peer.generation, missing->team_id);
+    return missing->faults_clear < fault_log()->count;
 }
 
 static void conclude(const struct message_missing *missing, const struct ending *ending, bool goes_on)

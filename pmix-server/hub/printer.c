@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -30,12 +31,19 @@ static void try_to_write(evutil_socket_t fd, short what, void *context)
         retry = support_timer(RETRY_MS, try_to_write, NULL);
 }
 
-void printer_print(const char *text)
+void printer_print_lines(const char *lines)
 {
     if (!unwritten)
         unwritten = support_buffer();
-    evbuffer_add_printf(unwritten, "gcomm: %.*s\n", CLAIM_TEXT_SIZE, text);
+    evbuffer_add_printf(unwritten, "%s", lines);
     try_to_write(-1, 0, NULL);
+}
+
+void printer_print(const char *text)
+{
+    char *line = support_format("gcomm: %.*s\n", CLAIM_TEXT_SIZE, text);
+    printer_print_lines(line);
+    free(line);
 }
 
 void printer_finish(void)

@@ -3,5 +3,8 @@
 
 void printer_print(const char *text);
 
+/* For lines that have their prefix and their newline. */
+void printer_print_lines(const char *lines);
+
 /* Waits until all is written. */
 void printer_finish(void);

@@ -1,6 +1,7 @@
 #include "pmix-server/hub/report.h"
 
 #include "common/columns.h"
+#include "pmix-server/hub/printer.h"
 #include "pmix-server/support.h"
 
 #include <stdio.h>
@@ -53,7 +54,7 @@ void report_print(const struct settings *settings, uint32_t node_count, int64_t 
                   int64_t gathered_ns)
 {
     char *text;
-    /* In one write, so that nothing of Slurm's comes between the lines. */
+    /* In one piece, so that nothing of Slurm's comes between the lines. */
     FILE *stream = support_must(open_memstream(&text, &(size_t){0}));
     if (rows)
         qsort(rows, row_count, sizeof *rows, compare_ranks);
@@ -67,6 +68,6 @@ void report_print(const struct settings *settings, uint32_t node_count, int64_t 
     fprintf(stream, "\ngcomm: start-up, whole step: registration %.1f ms, endpoints %.1f ms\n",
             (double)registered_ns / 1e6, (double)(gathered_ns - registered_ns) / 1e6);
     fclose(stream);
-    fputs(text, stderr);
+    printer_print_lines(text);
     free(text);
 }

@@ -3,6 +3,7 @@
 #include "pmix-server/hub/roll.h"
 #include "pmix-server/hub/survey.h"
 #include "pmix-server/net/status_socket.h"
+#include "pmix-server/watch/lateness.h"
 #include "pmix-server/watch/words.h"
 
 #include <inttypes.h>
@@ -68,32 +69,34 @@ static char *list_late(const struct waits *waits, const struct wait *wait)
 {
     uint32_t *late = support_alloc(wait->member_count, sizeof *late), count = 0;
     for (uint32_t i = 0; i < wait->member_count; i++)
-        if (waits_lateness(waits, wait, wait->members[i]) != LATE_NOT)
+        if (lateness_of(waits, wait, wait->members[i]) != LATE_NOT)
             late[count++] = wait->members[i];
     char *ranges = words_for_ranks(late, count, MOST_RANGES);
     free(late);
     return ranges;
 }
 
-/* `late` has what list_late gave for each team so far. */
+/* `late` has what list_late gave for each wait so far. */
 static void add_row(struct evbuffer *text, const struct waits *waits, uint32_t rank, const char *place,
                     char **late)
 {
     const struct sighting *seen = &waits->ranks[rank];
-    bool is_in_call;
-    const struct numbered_call *call = sighting_call(seen, &is_in_call);
-    enum board_team_index team = call->team % BOARD_TEAM_COUNT;
+    const struct team_sighting *side = sighting_main_team(seen);
+    struct numbered_call call = sighting_call(side).call;
+    bool is_in_call = sighting_wait(side)->number;
     evbuffer_add_printf(text, place ? "%u\t%s" : "%u\t%s\t-\t-\t-\t-", rank,
                         place ? place : roll_node_name(rank));
     evbuffer_add_printf(text, seen->pid ? "\t%d" : "\t-", seen->pid);
     evbuffer_add_printf(text, "\t%s", name_state(waits, rank, is_in_call));
-    evbuffer_add_printf(text, call->number ? "\t%s\t%" PRIu64 "\t%s" : "\t-\t-\t-", words_for_team(team),
-                        call->number, call_describe(call->call).text);
-    evbuffer_add_printf(text, is_in_call ? "\t%" PRIu64 : "\t-", seen->teams[team].waited_ms);
-    const struct wait *wait = is_in_call && !seen->is_stopped ? waits_of_rank(waits, rank, team) : NULL;
-    if (wait && !late[wait->team_id])
-        late[wait->team_id] = list_late(waits, wait);
-    evbuffer_add_printf(text, "\t%s\n", wait && *late[wait->team_id] ? late[wait->team_id] : "-");
+    evbuffer_add_printf(text, "\t%s", call.number ? words_for_team(&side->name).text : "-");
+    evbuffer_add_printf(text, call.number && !numbered_is_message(&call) ? "\t%" PRIu64 : "\t-", call.number);
+    evbuffer_add_printf(text, "\t%s", call.number ? call_describe(call.call).text : "-");
+    evbuffer_add_printf(text, is_in_call ? "\t%" PRIu64 : "\t-", side->waited_ms);
+    const struct wait *wait = seen->is_stopped ? NULL : waits_of_rank(waits, rank, side);
+    char **ranks = wait ? &late[wait - waits->all] : NULL;
+    if (ranks && !*ranks)
+        *ranks = list_late(waits, wait);
+    evbuffer_add_printf(text, "\t%s\n", ranks && **ranks ? *ranks : "-");
 }
 
 void status_answer(const struct waits *waits, char *const *places)
@@ -101,12 +104,12 @@ void status_answer(const struct waits *waits, char *const *places)
     if (!places)
         return;
     struct evbuffer *text = support_buffer();
-    char **late = support_alloc(waits->team_count, sizeof *late);
+    char **late = support_alloc(waits->count + 1, sizeof *late);
     for (uint32_t rank = 0; rank < waits->table->rank_count; rank++)
         add_row(text, waits, rank, places[rank], late);
     send_answer(support_bytes(text), evbuffer_get_length(text));
-    for (uint32_t id = 0; id < waits->team_count; id++)
-        free(late[id]);
+    for (uint32_t i = 0; i < waits->count; i++)
+        free(late[i]);
     free(late);
     evbuffer_free(text);
 }

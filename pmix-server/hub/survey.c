@@ -30,17 +30,46 @@ void survey_start(survey_done *done)
 
 static void begin_if_requested(evutil_socket_t fd, short what, void *context);
 
-/* Members may be many calls ahead of the wait, and only the next survey can ask them for that call. */
+static bool is_anyone_ahead(const struct waits *waits, const struct wait *wait)
+{
+    for (uint32_t i = 0; i < wait->member_count; i++) {
+        const struct team_sighting *side = waits_counterpart(waits, wait, wait->members[i]);
+        if (side && side->last.number > wait_call(wait)->number)
+            return true;
+    }
+    return false;
+}
+
+/* Members may be many calls ahead of a wait, and only the next survey can ask them for that call. */
 static void refocus(const struct waits *waits)
 {
-    const struct wait *world = &waits->teams[board_team_id(BOARD_TEAM_WORLD, 0)];
-    if (world->call.number == survey.question.focus)
-        return;
-    survey.question.focus = world->call.number;
-    for (uint32_t rank = 0; world->waited_ms && rank < world->member_count; rank++) {
-        const struct team_sighting *side = waits_counterpart(waits, world, rank);
-        survey.is_requested |= side && side->last.number > world->call.number;
+    struct focus focuses[MESSAGE_MAX_FOCUSES] = {0};
+    int count = 0;
+    for (const struct wait *wait = waits->all; wait < waits->all + waits->count; wait++)
+        if (count < MESSAGE_MAX_FOCUSES && wait->side->waited_ms && is_anyone_ahead(waits, wait))
+            focuses[count++] = (struct focus){wait->side->id, wait_call(wait)->number};
+    survey.is_requested |= count && memcmp(focuses, survey.question.focuses, sizeof focuses) != 0;
+    memcpy(survey.question.focuses, focuses, sizeof focuses);
+}
+
+/* A rank that awaits a link from another node has no other way to learn that none will come. */
+static void tell_departures(uint32_t rank_count)
+{
+    uint32_t *departures = support_alloc(rank_count, sizeof *departures);
+    bool has_any = false;
+    for (uint32_t rank = 0; rank < rank_count; rank++) {
+        departures[rank] = sighting_departed(&survey.ranks[rank]);
+        has_any |= departures[rank] != 0;
     }
+    if (has_any)
+        children_send(&roll_children, MESSAGE_DEPARTURES, departures, rank_count * sizeof *departures);
+    free(departures);
+}
+
+static void set_sighting(struct sighting sighting)
+{
+    free(survey.ranks[sighting.rank].teams);
+    survey.ranks[sighting.rank] = sighting;
 }
 
 static void finish(evutil_socket_t fd, short what, void *context)
@@ -51,15 +80,17 @@ static void finish(evutil_socket_t fd, short what, void *context)
     survey.timer = support_timer(PAUSE_MS + table->rank_count / RANKS_PER_MS, begin_if_requested, NULL);
     for (uint32_t rank = 0; rank < table->rank_count; rank++)
         if (roll_has_left(step_table_ranks(table)[rank].node))
-            survey.ranks[rank] =
-                (struct sighting){rank, roll_ending(rank)->generation, .state = SIGHTING_ENDED};
+            set_sighting((struct sighting){rank, roll_ending(rank)->generation, .state = SIGHTING_ENDED});
+    tell_departures(table->rank_count);
 
     struct waits waits = waits_find(table, fault_log(), survey.ranks);
     refocus(&waits);
     survey.done(&waits, survey.question.wants_places ? survey.places : NULL);
     waits_free(&waits);
-    for (uint32_t rank = 0; rank < table->rank_count; rank++)
+    for (uint32_t rank = 0; rank < table->rank_count; rank++) {
         free(survey.places[rank]);
+        free(survey.ranks[rank].teams);
+    }
     free(survey.places);
     free(survey.ranks);
     free(survey.has_answered);
@@ -121,10 +152,14 @@ bool survey_take_sightings(struct message *message)
     if (!survey.is_running || head.sequence != survey.question.sequence || survey.has_answered[head.node])
         return true;
     for (uint32_t i = 0; i < head.count; i++) {
-        struct sighting sighting;
-        if (!message_take(message, &sighting, sizeof sighting) || sighting.rank >= roll_table()->rank_count)
+        struct sighting sighting = {0};
+        if (!message_take(message, &sighting, SIGHTING_HEAD_SIZE) ||
+            sighting.rank >= roll_table()->rank_count || sighting.team_count > BOARD_MAX_TEAMS)
             return false;
-        survey.ranks[sighting.rank] = sighting;
+        sighting.teams = support_alloc(sighting.team_count + 1, sizeof *sighting.teams);
+        set_sighting(sighting);
+        if (!message_take(message, sighting.teams, sighting.team_count * sizeof *sighting.teams))
+            return false;
     }
     take_places(message);
     survey.has_answered[head.node] = true;

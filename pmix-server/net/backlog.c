@@ -12,7 +12,7 @@ static const struct {
 } kinds[MESSAGE_TYPE_COUNT] = {
     [MESSAGE_NOTICE] = {SIZE_MAX, TEXTS_MAX_COUNT},
     [MESSAGE_FATAL] = {offsetof(struct message_fatal, exit_status), BLAME_COUNT},
-    [MESSAGE_FAULT] = {offsetof(struct board_fault, status), BOARD_MAX_FAULTS + 1},
+    [MESSAGE_FAULT] = {offsetof(struct message_fault, fault.status), BOARD_MAX_FAULTS + 1},
     [MESSAGE_MISSING] = {offsetof(struct message_missing, waiter), 16 * BOARD_MAX_FAULTS},
     [MESSAGE_ENDING] = {SIZE_MAX, 16 * BOARD_MAX_FAULTS},
     [MESSAGE_STALL] = {0, 1},

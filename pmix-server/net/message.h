@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    MESSAGE_VERSION = 2,
+    MESSAGE_VERSION = 3,
+    MESSAGE_MAX_FOCUSES = 16,
     MESSAGE_MAX_SIZE = 1 << 30,       /* for data of all nodes */
     MESSAGE_MAX_NODE_SIZE = 16 << 20, /* for data of one */
     MESSAGE_MAX_SMALL_SIZE = 16 << 10,
@@ -40,10 +41,11 @@ enum message_type {
     MESSAGE_STALL,   /* a wait has lasted, and calls for a survey */
     MESSAGE_IN_USE,  /* a program relies on the daemons; the hub sends it down again */
     /* Down the tree. */
-    MESSAGE_TABLE,   /* the records of all nodes */
-    MESSAGE_LOGGED,  /* message_logged */
-    MESSAGE_INQUIRY, /* message_inquiry */
-    MESSAGE_SURVEY,  /* message_survey */
+    MESSAGE_TABLE,      /* the records of all nodes */
+    MESSAGE_LOGGED,     /* message_logged */
+    MESSAGE_INQUIRY,    /* message_inquiry */
+    MESSAGE_SURVEY,     /* message_survey */
+    MESSAGE_DEPARTURES, /* what board_departures is to hold */
     MESSAGE_END,
     /* From any node to any other. */
     MESSAGE_FENCE_UP,    /* message_fence; its ranks, then a subtree's data */
@@ -61,6 +63,7 @@ static inline size_t message_max_size(enum message_type type)
     case MESSAGE_STATUS:
     case MESSAGE_RECORDS:
     case MESSAGE_TABLE:
+    case MESSAGE_DEPARTURES:
     case MESSAGE_FENCE_UP:
     case MESSAGE_FENCE_DOWN:
     case MESSAGE_FENCE_PROBE:
@@ -136,6 +139,7 @@ struct message_fatal {
 };
 
 struct message_fault {
+    uint64_t faults_clear; /* for a team: as in message_missing */
     struct board_fault fault;
     uint32_t is_notice;
 };
@@ -155,19 +159,39 @@ struct message_inquiry {
 struct numbered_call {
     uint64_t number;
     struct call call;
-    uint32_t team; /* an enum board_team_index */
-    uint32_t is_on_stream;
+    uint64_t is_on_stream;
+};
+
+static inline bool numbered_is_message(const struct numbered_call *call)
+{
+    return call->number & BOARD_MESSAGE;
+}
+
+/* As a rank gave it: print it through words_for_team. */
+struct team_name {
+    char text[BOARD_TEAM_NAME_SIZE];
+};
+
+struct named_call {
+    struct team_name team;
+    struct numbered_call call;
 };
 
 struct message_missing {
     struct message_inquiry peer;
-    uint32_t team_id, epoch, returns_errors;
+    uint64_t team_id;
+    uint32_t epoch, faults_clear, returns_errors;
     uint32_t waiter;
-    struct numbered_call call;
+    struct named_call call;
+};
+
+/* A collective that each member of its team is to show, however far ahead it is. */
+struct focus {
+    uint64_t team_id, number;
 };
 
 struct message_survey {
-    uint64_t focus; /* the call of GCOMM_WORLD whose word each rank is to show */
+    struct focus focuses[MESSAGE_MAX_FOCUSES];
     uint32_t sequence;
     uint32_t wants_places;
 };

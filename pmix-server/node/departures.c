@@ -51,9 +51,8 @@ static void answer_if_known(struct departure *departure)
 static bool has_given_up(const struct departure *departure)
 {
     const struct sighting *sight = &departure->last_sight;
-    for (int team = 0; WIFEXITED(departure->ending.status) && team < BOARD_TEAM_COUNT; team++)
-        if (sight->teams[team].epoch < faults_epoch(shared_board_faults(), step.table, sight->generation,
-                                                    board_team_id(team, step.node)))
+    for (size_t i = 0; WIFEXITED(departure->ending.status) && i < sight->team_count; i++)
+        if (sight->teams[i].has_failed)
             return true;
     return false;
 }
@@ -63,11 +62,12 @@ static void report_loss(struct departure *departure)
     const struct ending *ending = &departure->ending;
     char *text = ending_describe(ending, step.launch.node_name, ending->generation, NULL);
     departure->is_tolerated = false;
-    for (int team = 0; team < BOARD_TEAM_COUNT; team++)
-        departure->is_tolerated |= departure->last_sight.teams[team].returns_errors != 0;
+    for (size_t i = 0; i < departure->last_sight.team_count; i++)
+        departure->is_tolerated |= departure->last_sight.teams[i].returns_errors != 0;
     if (departure->is_tolerated) {
-        struct message_fault news = {{ending->generation, (int32_t)ending->rank, .status = GCOMM_ERR_PEER},
-                                     .is_notice = !has_given_up(departure)};
+        struct message_fault news = {
+            .fault = {ending->generation, (int32_t)ending->rank, .status = GCOMM_ERR_PEER},
+            .is_notice = !has_given_up(departure)};
         snprintf(news.fault.text, sizeof news.fault.text, "%s", text);
         tree_send_news(MESSAGE_FAULT, &news, sizeof news);
     } else {
@@ -79,19 +79,19 @@ static void report_loss(struct departure *departure)
 static void record(struct departure *departure, enum ending_manner manner, int status)
 {
     struct ending *ending = &departure->ending;
-    bool was_in_call;
+    const struct sighting *sight = &departure->last_sight;
+    const struct team_sighting *team = sighting_main_team(sight);
     support_cancel(&departure->settle_timer);
     support_close(&departure->pidfd);
-    ending->generation = departure->last_sight.generation;
+    ending->generation = sight->generation;
     ending->manner = manner;
     ending->status = status;
-    ending->call = *sighting_call(&departure->last_sight, &was_in_call);
-    ending->was_in_call = was_in_call;
-    for (int team = 0; team < BOARD_TEAM_COUNT; team++) {
-        ending->last_begun[team].epoch = departure->last_sight.teams[team].epoch;
-        ending->last_begun[team].number = departure->last_sight.teams[team].last.number;
-    }
-    if (status || (manner == ENDING_UNKNOWN && was_in_call))
+    ending->call = sighting_call(team);
+    ending->was_in_call = sighting_wait(team)->number != 0;
+    /* GCOMM_WORLD has the first slot. */
+    ending->world_epoch = sight->team_count ? sight->teams->epoch : 0;
+    ending->world_number = sight->team_count ? sight->teams->last.number : 0;
+    if (status || (manner == ENDING_UNKNOWN && ending->was_in_call))
         report_loss(departure);
     answer_if_known(departure);
     stalls_note_departure();
@@ -125,6 +125,7 @@ static void on_settle_timer(evutil_socket_t fd, short what, void *departure)
 void departures_take_program(uint32_t local_rank, pid_t pid, int pidfd)
 {
     struct departure *departure = &departures[local_rank];
+    free(departure->last_sight.teams);
     departure->last_sight = shared_board_sight(local_rank, NULL);
     departure->pid = pid;
     departure->pidfd = pidfd;

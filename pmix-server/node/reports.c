@@ -7,18 +7,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void take_team_report(uint32_t local_rank, const struct claim_report *report)
+static void take_team_report(const struct sighting *own, const struct team_sighting *side,
+                             const struct claim_report *report)
 {
-    struct sighting own = shared_board_sight(local_rank, NULL);
-    const struct team_sighting *side = &own.teams[report->team];
-    uint32_t team_id = board_team_id(report->team, step.node);
     if (report->kind == CLAIM_REPORT_MISSING && (uint32_t)report->peer < step.launch.rank_count) {
-        struct message_missing missing = {{report->peer, own.generation}, team_id,  side->epoch,
-                                          side->returns_errors,           own.rank, *sighting_wait(side)};
+        struct message_missing missing = {{report->peer, own->generation},
+                                          side->id,
+                                          side->epoch,
+                                          side->faults_clear,
+                                          side->returns_errors,
+                                          own->rank,
+                                          {side->name, *sighting_wait(side)}};
         tree_send_news(MESSAGE_MISSING, &missing, sizeof missing);
     } else if (report->kind == CLAIM_REPORT_BROKEN && report->status != GCOMM_OK) {
-        struct message_fault news = {
-            .fault = {own.generation, -1, team_id, side->epoch, .status = report->status}};
+        struct message_fault news = {side->faults_clear, .fault = {own->generation, -1, side->id, side->epoch,
+                                                                   .status = report->status}};
         snprintf(news.fault.text, sizeof news.fault.text, "%.*s", BOARD_FAULT_TEXT_SIZE - 1, report->text);
         tree_send_news(MESSAGE_FAULT, &news, sizeof news);
     }
@@ -30,6 +33,9 @@ void reports_take(uint32_t local_rank, const struct claim_report *report)
         tree_notice("%.*s", CLAIM_TEXT_SIZE, report->text);
     else if (report->kind == CLAIM_REPORT_FATAL)
         tree_fail(EXIT_FAILURE, "%.*s", CLAIM_TEXT_SIZE, report->text);
-    else if (report->team < BOARD_TEAM_COUNT)
-        take_team_report(local_rank, report);
+    struct sighting own = shared_board_sight(local_rank, NULL);
+    for (size_t i = 0; i < own.team_count; i++)
+        if (own.teams[i].slot == report->team)
+            take_team_report(&own, &own.teams[i], report);
+    free(own.teams);
 }

@@ -11,8 +11,10 @@ void shared_board_clear_seat(uint32_t local_rank);
 
 void shared_board_mark_departed(uint32_t local_rank, uint32_t generation);
 
-/* Fills in what the board tells. `focuses` has a call's number for each team, or is NULL. */
-struct sighting shared_board_sight(uint32_t local_rank, const uint64_t *focuses);
+bool shared_board_take_departures(struct message *message);
+
+/* Fills in what the board tells. `survey` may be NULL. The caller frees the teams. */
+struct sighting shared_board_sight(uint32_t local_rank, const struct message_survey *survey);
 
 /* Takes a MESSAGE_LOGGED. */
 bool shared_board_post_fault(struct message *message);

@@ -23,12 +23,13 @@ enum {
 };
 
 struct stall {
+    uint64_t team_id;
     uint32_t epoch;
     uint64_t number;
     uint64_t waited_ms;
 };
 
-static struct stall (*stalls)[BOARD_TEAM_COUNT];
+static struct stall (*stalls)[BOARD_MAX_TEAMS];
 static struct event *tick;
 static int64_t tick_ns, surveyed_ns;
 
@@ -52,26 +53,28 @@ static bool is_survey_due(uint64_t before_ms, uint64_t after_ms)
 
 static bool goes_on(const struct stall *stall, const struct team_sighting *side)
 {
-    return stall->number && stall->number == sighting_wait(side)->number && stall->epoch == side->epoch;
+    return stall->number && stall->number == sighting_wait(side)->number && stall->team_id == side->id &&
+           stall->epoch == side->epoch;
 }
 
 static void time_waits(uint32_t local_rank, uint64_t elapsed_ms)
 {
     struct sighting sighting = shared_board_sight(local_rank, NULL);
-    for (int team = 0; team < BOARD_TEAM_COUNT; team++) {
-        const struct team_sighting *side = &sighting.teams[team];
-        struct stall *stall = &stalls[local_rank][team];
+    for (size_t i = 0; i < sighting.team_count; i++) {
+        const struct team_sighting *side = &sighting.teams[i];
+        struct stall *stall = &stalls[local_rank][side->slot];
         uint64_t before_ms = stall->waited_ms;
         if (!goes_on(stall, side)) {
-            *stall = (struct stall){side->epoch, sighting_wait(side)->number, 0};
+            *stall = (struct stall){side->id, side->epoch, sighting_wait(side)->number, 0};
         } else if (!process_is_stopped(step.tasks[local_rank]->program)) {
             stall->waited_ms += elapsed_ms;
             if (is_survey_due(before_ms, stall->waited_ms))
                 tree_send_news(MESSAGE_STALL, NULL, 0);
-            if (team == BOARD_TEAM_WORLD && crosses(before_ms, stall->waited_ms, KNOCK_MS))
+            if (side->id != BOARD_NODE_ID(step.node) && crosses(before_ms, stall->waited_ms, KNOCK_MS))
                 peers_knock();
         }
     }
+    free(sighting.teams);
 }
 
 static void on_tick(evutil_socket_t fd, short what, void *context)
@@ -113,30 +116,23 @@ void stalls_stop(void)
     support_cancel(&tick);
 }
 
-static uint64_t find_earliest_wait(enum board_team_index team)
-{
-    uint64_t earliest = UINT64_MAX;
-    for (uint32_t i = 0; i < step.task_count; i++)
-        if (step.tasks[i]->program && stalls[i][team].number)
-            earliest = MIN(earliest, stalls[i][team].number);
-    return earliest;
-}
-
-static struct sighting sight(uint32_t local_rank, const uint64_t *focuses)
+static struct sighting sight(uint32_t local_rank, const struct message_survey *survey)
 {
     const struct task *task = step.tasks[local_rank];
     struct sighting sighting = {.rank = task->rank, .generation = task->generation, .state = SIGHTING_ENDED};
     if (!task->end_watch)
         return sighting;
     if (task->program)
-        sighting = shared_board_sight(local_rank, focuses);
+        sighting = shared_board_sight(local_rank, survey);
     sighting.state = task->program ? SIGHTING_PROGRAM : SIGHTING_NO_PROGRAM;
     sighting.pid = task->program ? task->program : task->pid;
     sighting.is_stopped = process_is_stopped(sighting.pid);
     sighting.has_threads = task->program && process_has_threads(task->program);
-    for (int team = 0; task->program && team < BOARD_TEAM_COUNT; team++)
-        if (goes_on(&stalls[local_rank][team], &sighting.teams[team]))
-            sighting.teams[team].waited_ms = stalls[local_rank][team].waited_ms;
+    for (size_t i = 0; i < sighting.team_count; i++) {
+        struct team_sighting *side = &sighting.teams[i];
+        const struct stall *stall = &stalls[local_rank][side->slot];
+        side->waited_ms = goes_on(stall, side) ? stall->waited_ms : 0;
+    }
     return sighting;
 }
 
@@ -146,12 +142,12 @@ bool stalls_take_survey(struct message *message)
     if (!message_take(message, &survey, sizeof survey))
         return false;
     surveyed_ns = clock_now_ns();
-    uint64_t focuses[BOARD_TEAM_COUNT] = {
-        [BOARD_TEAM_WORLD] = survey.focus, [BOARD_TEAM_NODE] = find_earliest_wait(BOARD_TEAM_NODE)};
     struct evbuffer *tail = support_buffer();
     for (uint32_t i = 0; i < step.task_count; i++) {
-        struct sighting sighting = sight(i, focuses);
-        support_append(tail, &sighting, sizeof sighting);
+        struct sighting sighting = sight(i, &survey);
+        support_append(tail, &sighting, SIGHTING_HEAD_SIZE);
+        support_append(tail, sighting.teams, sighting.team_count * sizeof *sighting.teams);
+        free(sighting.teams);
     }
     if (survey.wants_places) {
         char *rows = placement_describe();

@@ -4,7 +4,7 @@
 #include "pmix-server/watch/waits.h"
 
 struct deadlock {
-    const struct wait *waits[2]; /* that it holds up; the second may be NULL */
+    const struct wait *waits[2]; /* that it holds up; either may be NULL */
     gcomm_status_t status;
     bool is_certain; /* otherwise another thread, or a stream, may yet resolve it */
     char text[BOARD_FAULT_TEXT_SIZE];

@@ -17,9 +17,8 @@ bool ending_precedes(const struct ending *ending, const struct message_missing *
 {
     if (ending->generation != missing->peer.generation)
         return ending->generation < missing->peer.generation;
-    uint64_t epoch = ending->last_begun[missing->call.team].epoch;
-    return epoch < missing->epoch ||
-           (epoch == missing->epoch && ending->last_begun[missing->call.team].number < missing->call.number);
+    return ending->world_epoch < missing->epoch ||
+           (ending->world_epoch == missing->epoch && ending->world_number < missing->call.call.number);
 }
 
 static void add_deed(struct evbuffer *text, const struct ending *ending, const char *node,
@@ -51,11 +50,11 @@ char *ending_describe(const struct ending *ending, const char *node, uint32_t ge
                                 generation);
     } else if (missing && !ending_status(ending, generation)) {
         evbuffer_add_printf(text, " while rank %u waits for it", missing->waiter);
-        if (missing->call.number)
-            evbuffer_add_printf(text, " in %s", words_for_call(&missing->call).text);
-    } else if (ending->call.number) {
+        if (missing->call.call.number)
+            evbuffer_add_printf(text, " in %s", words_for_call(missing->call).text);
+    } else if (ending->call.call.number) {
         evbuffer_add_printf(text, " %s %s", ending->was_in_call ? "during" : "after",
-                            words_for_call(&ending->call).text);
+                            words_for_call(ending->call).text);
     } else {
         evbuffer_add_printf(text, " before its first collective call");
     }

@@ -18,10 +18,8 @@ struct ending {
     uint32_t has_task_exited;
     int32_t task_status;
     uint64_t was_in_call;
-    struct numbered_call call; /* or else its last */
-    struct {
-        uint64_t epoch, number;
-    } last_begun[BOARD_TEAM_COUNT];
+    struct named_call call;             /* or else its last */
+    uint64_t world_epoch, world_number; /* of the last collective that it began in GCOMM_WORLD */
 };
 
 /* Whether that generation's program is gone, or can no longer come. */
@@ -36,7 +34,7 @@ static inline bool ending_is_failed_task(const struct ending *ending)
     return ending->has_task_exited && ending->task_status && !ending->status;
 }
 
-/* Whether the rank, which the ending covers, has certainly never begun that call. */
+/* Whether the rank, which the ending covers, has certainly never begun that call of GCOMM_WORLD. */
 bool ending_precedes(const struct ending *ending, const struct message_missing *missing);
 
 /* The status, as from waitpid, that ending_describe shows; 0 if it shows none. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/board.h"
-#include "common/step_table.h"
 
 struct faults {
     struct board_fault *all;
@@ -11,8 +10,7 @@ struct faults {
 
 void faults_add(struct faults *faults, const struct board_fault *fault);
 
-/* The team's present epoch. */
-uint32_t faults_epoch(const struct faults *faults, const struct step_table *table, uint32_t generation,
-                      uint32_t team_id);
+/* Whether one names the same rank, or the same team in the same epoch. */
+bool faults_have(const struct faults *faults, const struct board_fault *fault);
 
 bool faults_have_lost(const struct faults *faults, uint32_t rank, uint32_t generation);

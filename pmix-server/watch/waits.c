@@ -1,86 +1,118 @@
 #include "pmix-server/watch/waits.h"
 
 #include "pmix-server/support.h"
-#include "pmix-server/watch/words.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
-static uint32_t node_of(const struct waits *waits, uint32_t rank)
+struct membership {
+    uint64_t team_id;
+    uint32_t rank;
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_memberships(const void *left, const void *right)
 {
-    return step_table_ranks(waits->table)[rank].node;
+    const struct membership *a = left, *b = right;
+    return a->team_id != b->team_id ? COMPARE(a->team_id, b->team_id) : COMPARE(a->rank, b->rank);
 }
 
-static struct wait *team_of(const struct waits *waits, uint32_t rank, enum board_team_index team)
+static bool awaits_a_rank(const struct waits *waits, const struct team_sighting *side)
 {
-    return &waits->teams[board_team_id(team, node_of(waits, rank))];
+    return (uint32_t)side->awaited < waits->table->rank_count;
 }
 
-static void list_members(struct waits *waits)
-{
-    uint32_t rank_count = waits->table->rank_count;
-    uint32_t *next = waits->members = support_alloc((size_t)BOARD_TEAM_COUNT * rank_count, sizeof *next);
-    for (uint32_t rank = 0; rank < rank_count; rank++)
-        for (int team = 0; team < BOARD_TEAM_COUNT; team++)
-            team_of(waits, rank, team)->member_count++;
-    for (uint32_t id = 0; id < waits->team_count; id++) {
-        uint32_t count = waits->teams[id].member_count;
-        waits->teams[id] = (struct wait){.members = next, .team_id = id};
-        next += count;
-    }
-    for (uint32_t rank = 0; rank < rank_count; rank++) {
-        for (int team = 0; team < BOARD_TEAM_COUNT; team++) {
-            struct wait *wait = team_of(waits, rank, team);
-            waits->members[wait->members - waits->members + wait->member_count++] = rank;
-        }
-    }
-}
-
-static void add_waiter(const struct waits *waits, uint32_t rank, enum board_team_index team)
+bool waits_is_waiting(const struct waits *waits, uint32_t rank, const struct team_sighting *side)
 {
     const struct sighting *waiter = &waits->ranks[rank];
-    const struct team_sighting *side = &waiter->teams[team];
-    const struct numbered_call *call = sighting_wait(side);
-    struct wait *wait = team_of(waits, rank, team);
-    if (waiter->state != SIGHTING_PROGRAM || waiter->is_stopped || !call->number ||
-        (wait->call.number && waiter->generation > wait->generation))
-        return;
-    if (!wait->call.number || waiter->generation < wait->generation) {
-        wait->generation = waiter->generation;
-        wait->epoch = faults_epoch(waits->faults, waits->table, wait->generation, wait->team_id);
-        wait->call.number = wait->host_number = 0;
+    return waiter->state == SIGHTING_PROGRAM && !waiter->is_stopped && sighting_wait(side)->number &&
+           side->faults_clear == waits->faults->count;
+}
+
+/* A rank that shows no teams, or has not been seen, is known to be in a split one only if it is awaited. */
+static size_t list_memberships(const struct waits *waits, struct membership *all)
+{
+    struct membership *next = all;
+    for (uint32_t rank = 0; rank < waits->table->rank_count; rank++) {
+        const struct sighting *seen = &waits->ranks[rank];
+        *next++ = (struct membership){BOARD_WORLD_ID, rank};
+        *next++ = (struct membership){BOARD_NODE_ID(step_table_ranks(waits->table)[rank].node), rank};
+        for (size_t i = 0; i < seen->team_count; i++) {
+            *next++ = (struct membership){seen->teams[i].id, rank};
+            if (awaits_a_rank(waits, &seen->teams[i]))
+                *next++ = (struct membership){seen->teams[i].id, seen->teams[i].awaited};
+        }
     }
-    /* A fault is about to end its wait. */
-    if (side->epoch != wait->epoch)
-        return;
-    if (side->host.number)
-        wait->host_number = wait->host_number ? MIN(wait->host_number, side->host.number) : side->host.number;
-    if (!wait->call.number || call->number < wait->call.number ||
-        (call->number == wait->call.number && side->waited_ms > wait->waited_ms)) {
-        wait->call = *call;
-        wait->call.team = team;
-        wait->waiter = rank;
-        wait->returns_errors = side->returns_errors;
-        wait->waited_ms = side->waited_ms;
+    qsort(all, next - all, sizeof *all, compare_memberships);
+    return next - all;
+}
+
+static bool is_earlier(const struct wait *a, const struct wait *b)
+{
+    if (a->generation != b->generation)
+        return a->generation < b->generation;
+    if (wait_call(a)->number != wait_call(b)->number)
+        return wait_call(a)->number < wait_call(b)->number;
+    return a->side->waited_ms > b->side->waited_ms;
+}
+
+static void add_collective(struct waits *waits, uint64_t team_id, const uint32_t *members, uint32_t count)
+{
+    struct wait earliest = {0};
+    for (const uint32_t *rank = members; rank < members + count; rank++) {
+        const struct sighting *seen = &waits->ranks[*rank];
+        for (size_t i = 0; i < seen->team_count; i++) {
+            struct wait wait = {members, count, *rank, seen->generation, &seen->teams[i]};
+            if (wait.side->id == team_id && waits_is_waiting(waits, *rank, wait.side) &&
+                !numbered_is_message(wait_call(&wait)) && (!earliest.side || is_earlier(&wait, &earliest)))
+                earliest = wait;
+        }
+    }
+    if (earliest.side)
+        waits->all[waits->count++] = earliest;
+}
+
+static void add_messages(struct waits *waits, uint32_t rank)
+{
+    const struct sighting *seen = &waits->ranks[rank];
+    for (size_t i = 0; i < seen->team_count; i++) {
+        const struct team_sighting *side = &seen->teams[i];
+        if (waits_is_waiting(waits, rank, side) && numbered_is_message(sighting_wait(side)) &&
+            awaits_a_rank(waits, side))
+            waits->all[waits->count++] =
+                (struct wait){(const uint32_t *)&side->awaited, 1, rank, seen->generation, side};
     }
 }
 
 struct waits waits_find(const struct step_table *table, const struct faults *faults,
                         const struct sighting *ranks)
 {
-    struct waits waits = {table, faults, ranks,
-                          .team_count = board_team_id(BOARD_TEAM_NODE, table->node_count)};
-    waits.teams = support_alloc(waits.team_count, sizeof *waits.teams);
-    list_members(&waits);
+    size_t side_count = 0;
     for (uint32_t rank = 0; rank < table->rank_count; rank++)
-        for (int team = 0; team < BOARD_TEAM_COUNT; team++)
-            add_waiter(&waits, rank, team);
+        side_count += ranks[rank].team_count;
+    size_t most = 2 * (table->rank_count + side_count);
+    struct membership *all = support_alloc(most, sizeof *all);
+    struct waits waits = {table, faults, ranks, .all = support_alloc(side_count + 1, sizeof *waits.all),
+                          .members = support_alloc(most, sizeof *waits.members)};
+    size_t count = list_memberships(&waits, all);
+    uint32_t *first = waits.members, *next = first;
+    for (size_t i = 0; i < count; i++) {
+        if (next == first || next[-1] != all[i].rank)
+            *next++ = all[i].rank;
+        if (i + 1 == count || all[i + 1].team_id != all[i].team_id) {
+            add_collective(&waits, all[i].team_id, first, next - first);
+            first = next;
+        }
+    }
+    free(all);
+    for (uint32_t rank = 0; rank < table->rank_count; rank++)
+        add_messages(&waits, rank);
     return waits;
 }
 
 void waits_free(struct waits *waits)
 {
-    free(waits->teams);
+    free(waits->all);
     free(waits->members);
 }
 
@@ -88,118 +120,29 @@ const struct team_sighting *waits_counterpart(const struct waits *waits, const s
                                               uint32_t rank)
 {
     const struct sighting *member = &waits->ranks[rank];
-    const struct team_sighting *side = &member->teams[wait->call.team];
-    bool is_in_step = member->generation == wait->generation && side->epoch == wait->epoch;
-    return wait->call.number && member->state == SIGHTING_PROGRAM && is_in_step ? side : NULL;
-}
-
-const struct wait *waits_of_rank(const struct waits *waits, uint32_t rank, enum board_team_index team)
-{
-    const struct wait *wait = team_of(waits, rank, team);
-    const struct team_sighting *side = waits_counterpart(waits, wait, rank);
-    return side && sighting_wait(side)->number >= wait->call.number ? wait : NULL;
-}
-
-static bool has_arrived(const struct wait *wait, const struct team_sighting *side)
-{
-    return side && (wait->call.is_on_stream ? side->stream.number : side->last.number >= wait->call.number);
-}
-
-static bool has_passed(const struct wait *wait, const struct team_sighting *side)
-{
-    return !wait->call.is_on_stream && has_arrived(wait, side) && side->host.number != wait->call.number;
-}
-
-enum lateness waits_lateness(const struct waits *waits, const struct wait *wait, uint32_t rank)
-{
-    const struct sighting *member = &waits->ranks[rank];
-    const struct team_sighting *side = waits_counterpart(waits, wait, rank);
-    if (has_passed(wait, side) || (!side && faults_have_lost(waits->faults, rank, wait->generation)))
-        return LATE_NOT;
-    if (member->state == SIGHTING_UNSEEN)
-        return LATE_UNSEEN;
-    if (member->state == SIGHTING_ENDED || member->generation > wait->generation ||
-        (member->generation == wait->generation && member->state == SIGHTING_NO_PROGRAM))
-        return LATE_ENDED;
-    if (member->is_stopped)
-        return LATE_STOPPED;
-    if (member->generation < wait->generation)
-        return member->generation ? LATE_EARLIER_PROGRAM : LATE_UNCLAIMED;
-    if (has_arrived(wait, side))
-        return LATE_NOT;
-    for (uint32_t team = 0; team < BOARD_TEAM_COUNT; team++)
-        if (team != wait->call.team && waits_of_rank(waits, rank, team))
-            return LATE_ELSEWHERE;
-    return LATE_BUSY;
-}
-
-static enum lateness worst_lateness(const struct waits *waits, const struct wait *wait)
-{
-    enum lateness worst = LATE_NOT;
-    for (uint32_t i = 0; i < wait->member_count; i++) {
-        enum lateness lateness = waits_lateness(waits, wait, wait->members[i]);
-        worst = MIN(worst, lateness);
-    }
-    return worst;
-}
-
-const struct wait *waits_pick_slow(const struct waits *waits, uint64_t milliseconds)
-{
-    const struct wait *picked = NULL;
-    enum lateness picked_lateness = LATE_NOT;
-    for (const struct wait *wait = waits->teams; wait < waits->teams + waits->team_count; wait++) {
-        if (!wait->call.number || wait->waited_ms < milliseconds)
+    const struct team_sighting *slowest = NULL;
+    if (member->state != SIGHTING_PROGRAM || member->generation != wait->generation ||
+        numbered_is_message(wait_call(wait)))
+        return NULL;
+    for (size_t i = 0; i < member->team_count; i++) {
+        const struct team_sighting *side = &member->teams[i];
+        if (side->id != wait->side->id)
             continue;
-        enum lateness lateness = worst_lateness(waits, wait);
-        if (!picked || lateness < picked_lateness) {
-            picked = wait;
-            picked_lateness = lateness;
-        }
+        if (side->epoch != wait->side->epoch)
+            return NULL;
+        if (!slowest || side->last.number < slowest->last.number ||
+            (side->last.number == slowest->last.number && !side->stream.number))
+            slowest = side;
     }
-    return picked;
+    return slowest;
 }
 
-static void add_remark(struct evbuffer *text, const struct waits *waits, enum lateness lateness,
-                       uint32_t rank)
+const struct wait *waits_of_rank(const struct waits *waits, uint32_t rank, const struct team_sighting *side)
 {
-    static const char *const remarks[LATE_NOT] = {
-        [LATE_STOPPED] = "stopped",
-        [LATE_UNSEEN] = "no answer from gcommd there",
-        [LATE_UNCLAIMED] = "no gcomm call yet",
-        [LATE_EARLIER_PROGRAM] = "not yet in this program",
-        [LATE_ENDED] = "ended",
-    };
-    bool is_in_it;
-    if (lateness == LATE_ELSEWHERE)
-        evbuffer_add_printf(text, " (waiting in %s)",
-                            words_for_call(sighting_call(&waits->ranks[rank], &is_in_it)).text);
-    else if (remarks[lateness])
-        evbuffer_add_printf(text, " (%s)", remarks[lateness]);
-}
-
-char *waits_name_late(const struct waits *waits, const struct wait *wait)
-{
-    struct evbuffer *text = support_buffer();
-    uint32_t *late = support_alloc(wait->member_count, sizeof *late);
-    for (enum lateness lateness = 0; lateness < LATE_NOT; lateness++) {
-        uint32_t count = 0;
-        bool share_a_node = true;
-        for (uint32_t i = 0; i < wait->member_count; i++) {
-            if (waits_lateness(waits, wait, wait->members[i]) == lateness) {
-                late[count++] = wait->members[i];
-                share_a_node &= node_of(waits, wait->members[i]) == node_of(waits, late[0]);
-            }
-        }
-        if (!count)
-            continue;
-        char *ranges = words_for_ranks(late, count, WORDS_MOST_RANGES);
-        evbuffer_add_printf(text, "%srank%s %s", evbuffer_get_length(text) ? ", " : "", count > 1 ? "s" : "",
-                            ranges);
-        free(ranges);
-        if (share_a_node)
-            evbuffer_add_printf(text, " on %s", step_table_nodes(waits->table)[node_of(waits, late[0])].name);
-        add_remark(text, waits, lateness, late[0]);
-    }
-    free(late);
-    return support_take_text(text);
+    const struct numbered_call *call = sighting_wait(side);
+    for (const struct wait *wait = waits->all; call->number && wait < waits->all + waits->count; wait++)
+        if (numbered_is_message(call) ? wait->side == side
+                                      : wait->side->id == side->id && waits_counterpart(waits, wait, rank))
+            return wait;
+    return NULL;
 }

@@ -4,27 +4,28 @@
 #include "pmix-server/watch/faults.h"
 #include "pmix-server/watch/sighting.h"
 
-/* The earliest call in which a team's running members wait. Those in later calls wait for the same ranks. */
+/* The earliest collective in which a team's running members wait: those in later ones wait for the same
+ * ranks. Or one rank's send or receive, whose only member is its peer. */
 struct wait {
     const uint32_t *members; /* ascending */
     uint32_t member_count;
-    uint32_t team_id;
-    struct numbered_call call; /* none if nobody waits */
-    uint32_t generation, epoch;
-    uint32_t waiter;
-    bool returns_errors;
-    uint64_t waited_ms;
-    uint64_t host_number; /* the earliest in which a host waits, or 0 */
+    uint32_t waiter, generation;
+    const struct team_sighting *side; /* the waiter's */
 };
 
 struct waits {
     const struct step_table *table;
     const struct faults *faults;
     const struct sighting *ranks;
-    struct wait *teams; /* by team id */
-    uint32_t team_count;
+    struct wait *all; /* the collectives first, by team id */
+    uint32_t count;
     uint32_t *members;
 };
+
+static inline const struct numbered_call *wait_call(const struct wait *wait)
+{
+    return sighting_wait(wait->side);
+}
 
 /* `ranks` has a sighting for each rank. The result points to all three arguments. */
 struct waits waits_find(const struct step_table *table, const struct faults *faults,
@@ -32,29 +33,12 @@ struct waits waits_find(const struct step_table *table, const struct faults *fau
 
 void waits_free(struct waits *waits);
 
-/* The wait of the rank's team, if the rank is in it; otherwise NULL. */
-const struct wait *waits_of_rank(const struct waits *waits, uint32_t rank, enum board_team_index team);
+/* Whether the rank runs, and waits on that team, and has read the whole log: a fault might end its wait. */
+bool waits_is_waiting(const struct waits *waits, uint32_t rank, const struct team_sighting *side);
 
-/* The member's side of the wait's team, if its calls are numbered as the wait's are; otherwise NULL. */
+/* The wait that the rank is in on that team, or NULL. */
+const struct wait *waits_of_rank(const struct waits *waits, uint32_t rank, const struct team_sighting *side);
+
+/* The member's side of a collective, if its calls are numbered as the wait's are; otherwise NULL. */
 const struct team_sighting *waits_counterpart(const struct waits *waits, const struct wait *wait,
                                               uint32_t rank);
-
-/* In the order in which they are named. */
-enum lateness {
-    LATE_STOPPED,
-    LATE_UNSEEN,
-    LATE_BUSY,
-    LATE_UNCLAIMED,
-    LATE_EARLIER_PROGRAM,
-    LATE_ENDED,
-    LATE_ELSEWHERE, /* it waits in another team */
-    LATE_NOT,
-};
-
-enum lateness waits_lateness(const struct waits *waits, const struct wait *wait, uint32_t rank);
-
-/* Of the waits that have lasted that long, the one that is most likely to hold up the others; or NULL. */
-const struct wait *waits_pick_slow(const struct waits *waits, uint64_t milliseconds);
-
-/* Such as "rank 5 on n2 (stopped), ranks 8-11"; empty if all have arrived. The caller frees it. */
-char *waits_name_late(const struct waits *waits, const struct wait *wait);

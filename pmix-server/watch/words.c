@@ -2,20 +2,29 @@
 
 #include "pmix-server/support.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-const char *words_for_team(uint32_t team)
+struct team_name words_for_team(const struct team_name *name)
 {
-    return team == BOARD_TEAM_WORLD ? "GCOMM_WORLD" : "GCOMM_NODE";
+    struct team_name clean = {0};
+    for (size_t i = 0; i < sizeof clean.text - 1 && name->text[i]; i++)
+        clean.text[i] = isprint((unsigned char)name->text[i]) ? name->text[i] : '?';
+    return clean;
 }
 
-struct words words_for_call(const struct numbered_call *call)
+struct words words_for_call(struct named_call named)
 {
     struct words words;
-    bool is_world = call->team == BOARD_TEAM_WORLD;
-    snprintf(words.text, sizeof words.text, "%s #%" PRIu64 "%s%s", call_name(call->call), call->number,
-             is_world ? "" : " of ", is_world ? "" : words_for_team(call->team));
+    struct team_name team = words_for_team(&named.team);
+    const struct numbered_call *call = &named.call;
+    int length = numbered_is_message(call)
+                     ? snprintf(words.text, sizeof words.text, "%s", call_describe(call->call).text)
+                     : snprintf(words.text, sizeof words.text, "%s #%" PRIu64, call_name(call->call).text,
+                                call->number);
+    if (strcmp(team.text, "GCOMM_WORLD") != 0)
+        snprintf(words.text + length, sizeof words.text - length, " of %s", team.text);
     return words;
 }
 

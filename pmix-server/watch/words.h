@@ -7,14 +7,15 @@ enum {
     WORDS_MOST_RANGES = 6, /* of ranks in one message */
 };
 
-const char *words_for_team(uint32_t team);
+/* With '?' for what cannot be printed. */
+struct team_name words_for_team(const struct team_name *name);
 
 struct words {
-    char text[128];
+    char text[192];
 };
 
-/* "allreduce #812", with the team unless that is the world. */
-struct words words_for_call(const struct numbered_call *call);
+/* "allreduce #812", or a send or receive with its arguments; with the team unless that is the world. */
+struct words words_for_call(struct named_call named);
 
 /* "0-3,8", from ranks that ascend. After `most_ranges` the rest is counted. The caller frees it. */
 char *words_for_ranks(const uint32_t *ranks, uint32_t count, uint32_t most_ranges);

@@ -13,7 +13,7 @@ setup_file() {
     for leavers in first last; do
         local ranks=('returns signal=9' 'returns sleep=200 signal=11' '')
         [[ $leavers == first ]] && ranks+=("$reader"{,,,}) || ranks=("$reader"{,,,} "${ranks[@]}")
-        # The team's epoch is 0 on the board, so the losses have overtaken its report.
+        # The board shows that no fault has been read, so the losses have overtaken its report.
         run ! puppets "${ranks[@]}"
         (($(grep -c '^gcomm: rank' <<<"$output") == 2 && $(grep -c ': fault' <<<"$output") == 8))
         (($(grep ': fault' <<<"$output" | cut -d' ' -f2- | sort -u | wc -l) == 2))

@@ -82,17 +82,21 @@ static int32_t element(int rank, size_t index)
     return (rank + 1) * (int32_t)(index % 7 + 1) + round_number;
 }
 
+static void expect_element(size_t index, int32_t expected)
+{
+    if (staged[index] != expected) {
+        note("wrong element %zu of round %d", index, round_number);
+        _exit(EXIT_WRONG);
+    }
+}
+
 static void check_sums(gcomm_team_t among, size_t count)
 {
     int32_t ranks = 0, size = gcomm_size(among);
     for (int member = 0; member < size; member++)
         ranks += gcomm_translate_rank(among, member, GCOMM_WORLD) + 1;
-    for (size_t i = 1; i < count; i++) {
-        if (staged[i] != ranks * (int32_t)(i % 7 + 1) + size * round_number) {
-            note("wrong element %zu of round %d", i, round_number);
-            _exit(EXIT_WRONG);
-        }
-    }
+    for (size_t i = 1; i < count; i++)
+        expect_element(i, ranks * (int32_t)(i % 7 + 1) + size * round_number);
 }
 
 /* The first element counts the ranks that have seen the file. */
@@ -101,7 +105,7 @@ static gcomm_status_t reduce(gcomm_team_t among, size_t count, bool *is_finished
     staged[0] = access("finish", F_OK) == 0;
     for (size_t i = 1; i < count; i++)
         staged[i] = element(own_rank, i);
-    buffer_copy(plan.memory, (char *)send_buffer, (char *)staged, count * sizeof *staged);
+    buffer_copy(plan.memory, (char *)send_buffer, (char *)staged, count * sizeof *staged, stream);
     size_t said_count = count + does("count");
     gcomm_type_t type = does("type") ? GCOMM_F32 : GCOMM_I32;
     gcomm_op_t op = does("op") ? GCOMM_MAX : GCOMM_SUM;
@@ -115,11 +119,36 @@ static gcomm_status_t reduce(gcomm_team_t among, size_t count, bool *is_finished
         if (i == GPU_BURST / 2)
             misbehave();
     }
-    buffer_copy(plan.memory, (char *)staged, (char *)recv_buffer, count * sizeof *staged);
+    buffer_copy(plan.memory, (char *)staged, (char *)recv_buffer, count * sizeof *staged, stream);
     if (status != GCOMM_OK || (status = gcomm_team_status(among)) != GCOMM_OK)
         return status;
     check_sums(among, count);
     *is_finished = among == team && staged[0];
+    return GCOMM_OK;
+}
+
+#define CALL(name, ...) \
+    (stream ? gcomm_##name##_on_stream(__VA_ARGS__, team, stream) : gcomm_##name(__VA_ARGS__, team))
+
+/* One rank's elements go to all, and then once round the ring. */
+static gcomm_status_t move(size_t count)
+{
+    int rank = gcomm_rank(team), size = gcomm_size(team), root = round_number % size;
+    for (size_t i = 0; i < count; i++)
+        staged[i] = element(rank, i);
+    buffer_copy(plan.memory, (char *)send_buffer, (char *)staged, count * sizeof *staged, stream);
+    gcomm_status_t status = CALL(broadcast, send_buffer, recv_buffer, count, GCOMM_I32, root);
+    if (status == GCOMM_OK) {
+        gcomm_group_begin();
+        CALL(send, recv_buffer, count, GCOMM_I32, (rank + 1) % size);
+        CALL(recv, send_buffer, count, GCOMM_I32, (rank + size - 1) % size);
+        status = gcomm_group_end();
+    }
+    buffer_copy(plan.memory, (char *)staged, (char *)send_buffer, count * sizeof *staged, stream);
+    if (status != GCOMM_OK || (status = gcomm_team_status(team)) != GCOMM_OK)
+        return status;
+    for (size_t i = 0; i < count; i++)
+        expect_element(i, element(root, i));
     return GCOMM_OK;
 }
 
@@ -144,6 +173,8 @@ static gcomm_status_t play_round(bool *is_finished)
         return meet_in_both_teams();
     if (choice == 1)
         return gcomm_barrier(team);
+    if (choice == 3)
+        return move(count);
     return reduce(choice == 2 && !plan.returns_errors ? node_team : team, count, is_finished);
 }
 
@@ -225,9 +256,9 @@ int main(int argc, char **argv)
     gcomm_team_set_errors(GCOMM_WORLD, errors);
     gcomm_team_set_errors(GCOMM_NODE, errors);
     size_t bytes = (MOST_ELEMENTS + 1) * sizeof *staged;
-    staged = (int32_t *)buffer_allocate(BUFFER_PAGEABLE, bytes);
-    send_buffer = (int32_t *)buffer_allocate(plan.memory, bytes);
-    recv_buffer = (int32_t *)buffer_allocate(plan.memory, bytes);
+    staged = (int32_t *)buffer_allocate(BUFFER_PAGEABLE, bytes, NULL);
+    send_buffer = (int32_t *)buffer_allocate(plan.memory, bytes, NULL);
+    recv_buffer = (int32_t *)buffer_allocate(plan.memory, bytes, NULL);
     stream = plan.memory == BUFFER_DEVICE ? buffer_stream() : NULL;
     note("ready");
 

@@ -74,11 +74,12 @@ static int open_listener(int type)
 static void prepare(void)
 {
     struct step_table *table = calloc(1, step_table_size(1, 2));
-    roster.board = aligned_alloc(BOARD_LINE_BYTES, board_size(1));
+    roster.board = aligned_alloc(BOARD_LINE_BYTES, roundup(board_size(1, 2), BOARD_LINE_BYTES));
     CHECK(table && roster.board);
     *table = (struct step_table){2, 1, {{1}}};
     roster.table = table;
-    roster.seat = ((struct board *)memset(roster.board, 0, board_size(1)))->seats;
+    roster.seat = ((struct board *)memset(roster.board, 0, board_size(1, 2)))->seats;
+    roster.departures = board_departures(roster.board, 1);
     roster.local_listener = open_listener(SOCK_SEQPACKET);
     roster.tcp_listener = open_listener(SOCK_STREAM);
     CHECK(progress_start(&roster, &progress) == GCOMM_OK);
@@ -126,8 +127,7 @@ static void greet(const struct action *action)
     CHECK(is_right == (length == sizeof answer));
     CHECK(!is_right || auth_verify(key, AUTH_LISTENER, &greeting.claims.challenge, &answer.generation,
                                    sizeof answer.generation, &answer.proof));
-    CHECK(progress_take_link(progress, (int)greeting.claims.from, greeting.claims.channel, 0, &kept) ==
-          GCOMM_OK);
+    CHECK(progress_take_link(progress, greeting.claims.key, 0, &kept) == GCOMM_OK);
     CHECK((kept >= 0) == (is_right && greeting.claims.generation == GENERATION));
     descriptor_close(kept);
     close(fd);
@@ -137,7 +137,7 @@ static void greet(const struct action *action)
 struct reply {
     struct auth_nonce challenge;
     struct greeting_answer answer;
-    uint32_t call[2];
+    uint32_t call[sizeof(struct call) / sizeof(uint32_t)];
     char message[MESSAGE_BYTES];
 };
 
@@ -149,7 +149,8 @@ static struct call expected_call(void)
 static void answer(const struct action *action)
 {
     struct reply reply;
-    struct standing standing;
+    struct standing standing = {&roster, .slot = roster.seat->teams};
+    struct channel channel = {.waiter.standing = &standing, .members = &(struct member){0}};
     struct call call = expected_call();
     size_t size = MIN(action->head.size, sizeof reply);
     int ends[2], fd;
@@ -162,13 +163,12 @@ static void answer(const struct action *action)
     shutdown(ends[0], SHUT_WR);
     dialled = ends[1];
 
-    standing_init(&standing, &roster, BOARD_TEAM_WORLD, true);
-    CHECK(dial_rank(&standing, 0, 0, &fd) == GCOMM_OK);
+    CHECK(dial_rank(channel.waiter, 0, (struct link_key){0}, &fd) == GCOMM_OK);
     CHECK((fd >= 0) == (action->head.who & IS_SIGNED && size >= offsetof(struct reply, call) &&
                         reply.answer.generation == GENERATION));
     if (fd >= 0) {
         char message[MESSAGE_BYTES];
-        gcomm_status_t status = tcp_exchange(&(struct tcp_link){&standing, 0, fd}, call,
+        gcomm_status_t status = tcp_exchange(&(struct tcp_link){&channel, 0, fd}, call,
                                              (struct tcp_transfer){"own", 3, message, sizeof message});
         CHECK((status == GCOMM_OK) == (size == sizeof reply && memcmp(reply.call, &call, sizeof call) == 0));
         CHECK(status != GCOMM_OK || memcmp(message, reply.message, sizeof message) == 0);

@@ -88,14 +88,23 @@ static void add_start(void)
     sample_step_append_records(2, 1);
 }
 
-static struct numbered_call make_call(enum board_team_index team, uint64_t count)
+static struct numbered_call make_call(uint64_t count)
 {
-    return (struct numbered_call){2, call_make(CALL_ALLREDUCE, count, GCOMM_F32, GCOMM_SUM), team, false};
+    return (struct numbered_call){2, call_make(CALL_ALLREDUCE, count, GCOMM_F32, GCOMM_SUM), false};
 }
 
-static struct team_sighting wait_in(struct numbered_call call, uint32_t seconds)
+static struct team_sighting wait_in(uint64_t team_id, struct numbered_call call, int awaited,
+                                    uint64_t seconds)
 {
-    return (struct team_sighting){.waited_ms = seconds * 1000, .last = call, .host = call};
+    return (struct team_sighting){
+        {"team"},     team_id,     .awaited = awaited, .is_idle = true, .waited_ms = seconds * 1000,
+        .last = call, .host = call};
+}
+
+static void append_sighting(const struct sighting *seen)
+{
+    script_append(seen, SIGHTING_HEAD_SIZE);
+    script_append(seen->teams, seen->team_count * sizeof *seen->teams);
 }
 
 /* All ranks wait in one call of the world, but for LATE_RANK, which does as `late` says. */
@@ -107,10 +116,11 @@ static void add_surveys(const struct sighting *late, bool returns_errors)
             struct message_sightings head = {sequence, node, SAMPLE_LOCAL_RANKS};
             script_add(SEND, node % 2, MESSAGE_SIGHTINGS, &head, sizeof head);
             for (uint32_t rank = node * head.count; rank < (node + 1) * head.count; rank++) {
-                struct sighting seen = {rank, 1, SIGHTING_PROGRAM, .pid = 1};
-                seen.teams[0] = wait_in(make_call(BOARD_TEAM_WORLD, 4), 4 * sequence);
-                seen.teams[0].returns_errors = returns_errors;
-                script_append(rank == LATE_RANK ? late : &seen, sizeof seen);
+                struct team_sighting side = wait_in(BOARD_WORLD_ID, make_call(4), LATE_RANK, 4ULL * sequence);
+                side.returns_errors = returns_errors;
+                append_sighting(rank == LATE_RANK ? late
+                                                  : &(struct sighting){rank, 1, SIGHTING_PROGRAM, 1,
+                                                                       .team_count = 1, .teams = &side});
             }
             append_row(node);
         }
@@ -122,20 +132,25 @@ static void add_surveys(const struct sighting *late, bool returns_errors)
 
 static void sow_stalls(void)
 {
-    struct sighting late = {LATE_RANK, 1, SIGHTING_PROGRAM, .pid = 1};
+    struct team_sighting side = {.awaited = -1};
+    struct sighting late = {LATE_RANK, 1, SIGHTING_PROGRAM, .pid = 1, .team_count = 1, .teams = &side};
     add_start();
     add_surveys(&late, true);
     script_end_seed("slow");
-    late.teams[BOARD_TEAM_NODE] = wait_in(make_call(BOARD_TEAM_NODE, 4), 3);
+    side = wait_in(BOARD_SPLIT_ID(1), make_call(4), 0, 3);
     add_start();
     add_surveys(&late, false);
     script_end_seed("cycle");
-    late.teams[BOARD_TEAM_WORLD] = wait_in(make_call(BOARD_TEAM_WORLD, 5), 3);
+    side.host = (struct numbered_call){BOARD_MESSAGE | 1, call_make(CALL_RECV, 4, GCOMM_F32, 0), false};
+    add_start();
+    add_surveys(&late, false);
+    script_end_seed("message");
+    side = wait_in(BOARD_WORLD_ID, make_call(5), 0, 3);
     add_start();
     add_surveys(&late, true);
     script_end_seed("mismatch");
-    struct ending ending = {LATE_RANK, 1, ENDING_BY_ITSELF, .last_begun = {{0, 1}}};
-    late = (struct sighting){LATE_RANK, 1, SIGHTING_NO_PROGRAM, .pid = 1};
+    struct ending ending = {LATE_RANK, 1, ENDING_BY_ITSELF, .world_number = 1};
+    late = (struct sighting){LATE_RANK, 1, SIGHTING_NO_PROGRAM, .pid = 1, .teams = &side};
     add_start();
     add_surveys(&late, true);
     script_add(SEND, 1, MESSAGE_ENDING, &ending, sizeof ending);
@@ -145,9 +160,9 @@ static void sow_stalls(void)
 
 static void sow_endings(void)
 {
-    struct message_missing missing = {{LATE_RANK, 1}, .returns_errors = true, .call = make_call(0, 4)};
+    struct message_missing missing = {{LATE_RANK, 1}, .returns_errors = true, .call.call = make_call(4)};
     struct ending ending = {LATE_RANK, 1, ENDING_BY_ITSELF, SIGKILL, .call = missing.call};
-    struct message_fault news = {{1, -1, .status = GCOMM_ERR_SYSTEM, .text = "broken"}, true};
+    struct message_fault news = {1, {1, -1, .status = GCOMM_ERR_SYSTEM, .text = "broken"}, true};
     add_start();
     script_add(SEND, 0, MESSAGE_IN_USE, NULL, 0);
     script_add(SEND, 0, MESSAGE_MISSING, &missing, sizeof missing);

@@ -68,7 +68,7 @@ static void tell(const struct action *action)
     script_fill(action, &request, sizeof request);
     CHECK(action->head.size == sizeof request && request.rank / SAMPLE_LOCAL_RANKS == OWN_NODE);
     if (!board)
-        board = mmap(NULL, board_size(SAMPLE_LOCAL_RANKS), PROT_READ | PROT_WRITE, MAP_SHARED,
+        board = mmap(NULL, board_size(SAMPLE_LOCAL_RANKS, 0), PROT_READ | PROT_WRITE, MAP_SHARED,
                      fds[CLAIM_FD_BOARD], 0);
     for (int i = 0; i < CLAIM_FD_COUNT; i++)
         close(fds[i]);
@@ -76,11 +76,13 @@ static void tell(const struct action *action)
 
 static void write_board(const struct action *action)
 {
-    unsigned seat = action->head.who % SAMPLE_LOCAL_RANKS, team = action->head.who / 2 % BOARD_TEAM_COUNT;
+    unsigned seat = action->head.who % SAMPLE_LOCAL_RANKS, team = action->head.who / 2 % 4;
     size_t offset = action->head.detail * sizeof(uint64_t) % sizeof(struct board_team);
-    if (board)
-        memcpy((char *)&board->seats[seat].teams[team] + offset, action->data,
-               MIN(action->head.size, sizeof(struct board_team) - offset));
+    if (!board)
+        return;
+    board->seats[seat].team_count = team + 1;
+    memcpy((char *)&board->seats[seat].teams[team] + offset, action->data,
+           MIN(action->head.size, sizeof(struct board_team) - offset));
 }
 
 static void act(const struct action *action)
@@ -162,8 +164,9 @@ static void add_start(enum rig_peer parent)
 static void add_programs(bool returns_errors)
 {
     for (uint32_t task = 0; task < SAMPLE_LOCAL_RANKS; task++) {
-        struct board_team team = {.returns_errors = returns_errors, .begun = 1, .blocked = 1};
-        team.ring[1] = call_make(CALL_ALLREDUCE, 4, GCOMM_F32, GCOMM_SUM).word;
+        struct board_team team = {
+            .returns_errors = returns_errors, .begun = 1, .sides[BOARD_HOST].number = 1, .is_taken = true};
+        team.ring[1].word = call_make(CALL_ALLREDUCE, 4, GCOMM_F32, GCOMM_SUM).word;
         script_add(TELL, task, 0, &(struct claim_request){CLAIM_VERSION, FIRST_RANK + task},
                    sizeof(struct claim_request));
         script_add(WRITE_BOARD, task, 0, &team, offsetof(struct board_team, ring[2]));
@@ -172,7 +175,7 @@ static void add_programs(bool returns_errors)
 
 static void add_report(enum claim_report_kind kind)
 {
-    struct claim_report report = {kind, BOARD_TEAM_WORLD, 0, GCOMM_ERR_SYSTEM, "text"};
+    struct claim_report report = {kind, 0, 0, GCOMM_ERR_SYSTEM, "text"};
     script_add(TELL, 0, 0, &report, sizeof report);
 }
 
@@ -220,8 +223,10 @@ static void sow_faults(void)
     add_programs(true);
     script_add(WAIT, 0, 2400, NULL, 0);
     script_add(SEND, RIG_HUB, MESSAGE_IN_USE, NULL, 0);
-    script_add(SEND, RIG_HUB, MESSAGE_SURVEY, &(struct message_survey){1, 1, true},
+    script_add(SEND, RIG_HUB, MESSAGE_SURVEY, &(struct message_survey){{{0, 1}}, 1, true},
                sizeof(struct message_survey));
+    script_add(SEND, RIG_HUB, MESSAGE_DEPARTURES, (uint32_t[NODE_COUNT * SAMPLE_LOCAL_RANKS]){1},
+               sizeof(uint32_t) * NODE_COUNT * SAMPLE_LOCAL_RANKS);
     add_report(CLAIM_REPORT_MISSING);
     add_report(CLAIM_REPORT_BROKEN);
     script_add(SEND, RIG_HUB, MESSAGE_LOGGED, &logged, sizeof logged);

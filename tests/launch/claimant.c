@@ -22,6 +22,7 @@ static struct claim_grant grant;
 static const struct step_table *table;
 static struct board *board;
 static struct board_team *world;
+static _Atomic uint32_t *departures;
 
 static _Noreturn void fail(const char *what)
 {
@@ -55,10 +56,16 @@ static void claim(void)
     }
     table = map(fds[CLAIM_FD_TABLE], PROT_READ);
     board = map(fds[CLAIM_FD_BOARD], PROT_READ | PROT_WRITE);
-    uint32_t seat = 0;
-    for (uint32_t other = 0; other < request.rank; other++)
-        seat += step_table_ranks(table)[other].node == step_table_ranks(table)[request.rank].node;
-    world = &board->seats[seat].teams[BOARD_TEAM_WORLD];
+    uint32_t seat = 0, seats = 0;
+    for (uint32_t other = 0; other < table->rank_count; other++) {
+        seat = other == request.rank ? seats : seat;
+        seats += step_table_ranks(table)[other].node == step_table_ranks(table)[request.rank].node;
+    }
+    departures = board_departures(board, seats);
+    world = board->seats[seat].teams;
+    strcpy(world->name, "GCOMM_WORLD");
+    world->is_taken = true;
+    board->seats[seat].team_count = 2;
 }
 
 static int call(uint32_t peer)
@@ -106,7 +113,7 @@ static void report(enum claim_report_kind kind, const char *text)
 
 static void await_departure(uint32_t generation)
 {
-    while (board->seats[0].departed < generation)
+    while (departures[0] < generation)
         usleep(2000);
     printf(generation == BOARD_TASK_ENDED ? "the first task ended\n" : "the first program left\n");
     if (generation == BOARD_TASK_ENDED) {
@@ -115,18 +122,21 @@ static void await_departure(uint32_t generation)
     }
 }
 
-static void begin_call(enum call_kind kind, bool blocks)
+static void begin_call(bool blocks)
 {
     uint64_t number = world->begun + 1;
-    world->ring[number % BOARD_RING_CALLS] = call_make(kind, 4, GCOMM_F32, GCOMM_SUM).word;
+    struct call made = call_make(CALL_ALLREDUCE, 4, GCOMM_F32, GCOMM_SUM);
+    made.word |= blocks ? 0 : CALL_ON_STREAM;
+    board_write_call(&world->ring[number % BOARD_RING_CALLS], made);
     world->begun = number;
-    world->blocked = blocks ? number : 0;
+    world->sides[BOARD_HOST].number = blocks ? number : 0;
 }
 
 static void show_stream(uint64_t number)
 {
-    world->stream_call = world->ring[number % BOARD_RING_CALLS];
-    world->stream_blocked = number;
+    board_write_call(&world->sides[BOARD_STREAM].call,
+                     board_read_call(&world->ring[number % BOARD_RING_CALLS]));
+    world->sides[BOARD_STREAM].number = number;
 }
 
 static void print_faults(uint32_t count)
@@ -143,7 +153,7 @@ static void scribble(unsigned seed)
 {
     if (ftruncate(fds[CLAIM_FD_BOARD], 0) == 0)
         fail("the board is not sealed");
-    for (size_t i = 0; i < sizeof *world * BOARD_TEAM_COUNT; i++)
+    for (size_t i = 0; i < 2 * sizeof *world; i++)
         ((char *)world)[i] = (char)rand_r(&seed);
     for (int i = 0; i < 200; i++) {
         uint32_t noise[2 * sizeof(struct claim_report) / sizeof(uint32_t)];
@@ -162,10 +172,10 @@ static bool play_library(const char *action, const char *value)
     if (strcmp(action, "returns") == 0)
         world->returns_errors = true;
     else if (strcmp(action, "block") == 0)
-        begin_call(CALL_ALLREDUCE, true);
+        begin_call(true);
     else if (strcmp(action, "queue") == 0)
         for (long i = 0; i < number; i++)
-            begin_call(CALL_ALLREDUCE_ON_STREAM, false);
+            begin_call(false);
     else if (strcmp(action, "stream") == 0)
         show_stream(number);
     else if (strcmp(action, "missing") == 0)

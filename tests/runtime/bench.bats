@@ -10,10 +10,17 @@ load common
 }
 
 @test "JSON, for every type" {
-    for type in I8 U8 I16 U16 I32 U32 I64 U64 F16 BF16 F32 F64; do
+    for type in I8 U8 I16 U16 I32 U32 I64 U64 F8_E4M3 F8_E5M2 F16 BF16 F32 F64; do
         ranks 3 gcomm bench --json --type $type --min 24 --max 60K --factor 50 --in-place --trial-ms 1 |
             jq -e --arg type $type '.type == $type and .ranks == 3 and .wrong == 0
                 and [.results[].bytes] == [24, 1200, 60000] and all(.results[]; .time_us > 0)'
+    done
+}
+
+@test "every operation, at odd sizes, in place and on symmetric memory" {
+    for options in '' --in-place --symmetric; do
+        ranks 3 gcomm bench all --json --odd bf16 --factor 32 --max 1M --trial-ms 1 ${options:+"$options"} |
+            jq -se 'length >= 11 and all(.[]; .wrong == 0) and .[1].results[1].bytes == 222'
     done
 }
 
@@ -27,11 +34,11 @@ load common
     echo 'int gcomm_allreduce(void) { return 0; }' | cc -shared -fPIC -o idle.so -x c -
     run env LD_PRELOAD="$PWD/idle.so" gcomm bench --max 8 --trial-ms 1
     ((status == 1))
-    [[ ${lines[-1]} == '# wrong values: 4 FAILED' ]]
+    [[ ${lines[-1]} == '# wrong values: 2 FAILED' ]]
 }
 
 @test "a bad option is named once" {
-    for words in '--type f128' '--min 0' '--max 1X' '--factor 1' '--memory disk' --fast gather; do
+    for words in '--type f128' '--min 0' '--max 1X' '--factor 1' '--memory disk' --fast scan; do
         read -ra options <<<"$words"
         run ranks 2 gcomm bench "${options[@]}"
         [[ $(grep -c "^gcomm: bench cannot use '$words'" <<<"$output") == 1 ]]
@@ -43,5 +50,5 @@ load common
     command -v mpicc.mpich >/dev/null || skip "mpicc.mpich is not installed"
     run "$SOURCE/scripts/compare" -n 1 --rounds 1 --mpicc mpicc.mpich -- --max 16 --trial-ms 1
     ((status == 0))
-    [[ $output =~ gcomm\ +MPICH\ [0-9] && $output =~ geometric\ mean\ +[0-9.]+\ +[0-9.]+ ]]
+    [[ $output =~ gcomm\ +MPICH\ [0-9] && $output =~ geometric\ mean.*allreduce\ +[0-9.]+\ +[0-9.]+ ]]
 }

@@ -12,42 +12,63 @@ static void check(cudaError_t error)
     if (error != cudaSuccess)
         errx(EXIT_FAILURE, "CUDA: %s", cudaGetErrorString(error));
 }
+#define CUDA(call) check(call)
+#else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define CUDA(call) errx(EXIT_FAILURE, "this build has no CUDA")
 #endif
 
-char *buffer_allocate(enum buffer_kind kind, size_t bytes)
+char *buffer_allocate(enum buffer_kind kind, size_t bytes, gcomm_team_t team)
 {
     void *memory = kind == BUFFER_PAGEABLE ? malloc(bytes) : NULL;
-#ifdef HAVE_CUDA
+    if (kind == BUFFER_SYMMETRIC_HOST || kind == BUFFER_SYMMETRIC_GPU)
+        gcomm_alloc(bytes, kind == BUFFER_SYMMETRIC_GPU ? GCOMM_MEMORY_GPU : GCOMM_MEMORY_HOST, team,
+                    &memory);
     if (kind == BUFFER_PINNED)
-        check(cudaMallocHost(&memory, bytes));
+        CUDA(cudaMallocHost(&memory, bytes));
     if (kind == BUFFER_MANAGED)
-        check(cudaMallocManaged(&memory, bytes, cudaMemAttachGlobal));
+        CUDA(cudaMallocManaged(&memory, bytes, cudaMemAttachGlobal));
     if (kind == BUFFER_DEVICE)
-        check(cudaMalloc(&memory, bytes));
-#endif
+        CUDA(cudaMalloc(&memory, bytes));
     if (!memory)
         errx(EXIT_FAILURE, "cannot allocate memory of kind %d", kind);
     return memory;
 }
 
-void buffer_copy(enum buffer_kind kind, char *to, const char *from, size_t bytes)
+void buffer_copy(enum buffer_kind kind, char *to, const char *from, size_t bytes, gcomm_stream_t stream)
 {
-    if (kind == BUFFER_PAGEABLE) {
+    if (kind < BUFFER_PINNED) {
         memcpy(to, from, bytes);
         return;
     }
-#ifdef HAVE_CUDA
-    check(cudaDeviceSynchronize());
-    check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-    check(cudaDeviceSynchronize());
-#endif
+    CUDA(cudaStreamSynchronize(stream));
+    CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+    CUDA(cudaStreamSynchronize(stream));
 }
 
 gcomm_stream_t buffer_stream(void)
 {
     gcomm_stream_t stream = NULL;
-#ifdef HAVE_CUDA
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-#endif
+    CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     return stream;
+}
+
+void buffer_begin_capture(gcomm_stream_t stream)
+{
+    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+}
+
+void buffer_replay(gcomm_stream_t stream, int times)
+{
+#ifdef HAVE_CUDA
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    CUDA(cudaStreamEndCapture(stream, &graph));
+    CUDA(cudaGraphInstantiate(&runnable, graph, 0));
+    for (int i = 0; i < times; i++)
+        CUDA(cudaGraphLaunch(runnable, stream));
+    CUDA(cudaStreamSynchronize(stream));
+    CUDA(cudaGraphExecDestroy(runnable));
+    CUDA(cudaGraphDestroy(graph));
+#endif
 }

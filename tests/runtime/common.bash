@@ -25,3 +25,14 @@ expect_failure() {
     expect_message "$1"
     ((status != 0 && status != 124))
 }
+
+# both_ways CHECK... -- RANKS COMMAND...: runs the command on one node, then over the sandbox's, and checks each.
+both_ways() {
+    local check=()
+    while [[ $1 != -- ]]; do check+=("$1") && shift; done
+    shift
+    run ranks "$@"
+    "${check[@]}"
+    run in_sandbox srun -Q -N"$SANDBOX_NODES" --overcommit --gcomm -n "$@"
+    "${check[@]}"
+}

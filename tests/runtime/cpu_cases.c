@@ -12,6 +12,7 @@ enum {
     MOST_SOURCES = 9,
     MOST_ELEMENTS = 1 << 16,
     GUARD = 0xa5,
+    OPERAND = 3,
 };
 
 static _Alignas(64) char space[MOST_SOURCES + 1][MOST_ELEMENTS * sizeof(uint64_t) + 128];
@@ -21,7 +22,10 @@ static void expect_results(gcomm_type_t type, gcomm_op_t op, int sources, const 
 {
     size_t size = reference_size(type);
     for (size_t i = 0; i < count; i++) {
-        uint64_t found = 0, expected = reference_reduce(type, op, inputs[i], sources);
+        uint64_t first = reference_prepare(type, op, inputs[i][0], OPERAND), found = 0;
+        uint64_t on_node =
+            reference_reduce_node(type, op, sources > 1 ? inputs[i] : &first, sources, OPERAND);
+        uint64_t expected = reference_reduce_nodes(type, op, &on_node, 1, OPERAND);
         memcpy(&found, results + i * size, size);
         if (!reference_same(type, found, expected)) {
             printf("%s %s of %d sources: element %zu of %zu is %llx, not %llx\n", type_name(type),
@@ -53,6 +57,7 @@ static void run_case(const struct cpu_reduce_variant *variant, gcomm_type_t type
         .source_count = source_count,
         .result = buffers[random_next(state) % (source_count + 1)],
         .bytes = count * size,
+        .operand = OPERAND,
         .kept_source = random_next(state) % 2 ? buffers[random_next(state) % source_count] : NULL,
         .streaming = random_next(state) % 2,
         .upcoming = space[0],
@@ -71,18 +76,19 @@ static void run_variant(const struct cpu_reduce_variant *variant)
         gcomm_type_t type;
         gcomm_op_t op;
         reference_random_reduction(&state, &type, &op);
-        int sources = 1 + (int)(random_next(&state) % MOST_SOURCES);
+        int sources = op == GCOMM_SCALED_SUM ? 1 : 1 + (int)(random_next(&state) % MOST_SOURCES);
         size_t count = random_next(&state) % (i % 2 ? 20 : 600);
         for (size_t element = 0; element < count; element++)
             for (int s = 0; s < sources; s++)
                 inputs[element][s] = reference_random_element(type, &state);
         run_case(variant, type, op, sources, count, &state);
     }
-    /* Every value of the 16-bit floats. */
-    for (gcomm_type_t type = GCOMM_F16; type <= GCOMM_BF16; type++) {
+    /* Every value of the 16-bit floats, and every pair of the 8-bit ones. */
+    for (gcomm_type_t type = GCOMM_F16; type <= GCOMM_F8_E5M2; type += type == GCOMM_BF16 ? 3 : 1) {
+        bool is_a_byte = reference_size(type) == 1;
         for (size_t element = 0; element < MOST_ELEMENTS; element++) {
-            inputs[element][0] = element;
-            inputs[element][1] = reference_random_element(type, &state);
+            inputs[element][0] = is_a_byte ? element % 256 : element;
+            inputs[element][1] = is_a_byte ? element / 256 : reference_random_element(type, &state);
         }
         run_case(variant, type, GCOMM_SUM, 2, MOST_ELEMENTS, &state);
         run_case(variant, type, GCOMM_PROD, 2, MOST_ELEMENTS, &state);

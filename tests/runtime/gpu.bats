@@ -3,7 +3,7 @@
 load common
 
 GPU_SCENE=$GCOMM_BUILD/tests/runtime/gpu_scene
-SCENES=(graph chain two_streams never_blocks)
+SCENES=(graph chain two_streams never_blocks runs_ahead)
 
 has_gpu() {
     [[ -x $GPU_SCENE ]] && nvidia-smi -L 2>/dev/null | grep -q '^GPU'
@@ -27,7 +27,7 @@ setup() {
     has_gpu || skip "there is no GPU, or no CUDA in this build"
     cd "$SANDBOX_HOME" || return
     CUDA_VISIBLE_DEVICES=0
-    export CUDA_VISIBLE_DEVICES
+    export CUDA_VISIBLE_DEVICES SWEEP_MOST_KIB=6000
 }
 
 @test "the example prints the right sums from GPU buffers on one node" {
@@ -43,7 +43,7 @@ setup() {
 
 @test "under MPS, streams give the reference's bits" {
     for count in 1 2 3 8 9; do
-        run ranks $count --gcomm-mps "$SWEEP" $count 400 stream
+        SWEEP_MOST_KIB=20000 run ranks $count --gcomm-mps "$SWEEP" $count 400 stream
         expect_lines "$count ranks are right"
     done
 }
@@ -62,9 +62,30 @@ setup() {
     done
 }
 
+@test "messages go on side by side, and set up only their own ranks" {
+    run ranks 4 --gcomm-mps "$GPU_SCENE" pipeline
+    expect_lines ''
+}
+
+@test "several ranks in a process, in threads or in one" {
+    for memory in stream mixed; do
+        run timeout 120 "$SWEEP" 4 150 $memory 3
+        expect_lines '3 ranks are right'
+    done
+    run ranks 2 --gcomm-mps "$GPU_SCENE" one_thread
+    expect_lines ''
+}
+
+@test "counts past 2^32, and teams that give their memory back" {
+    for count in 2 3; do
+        run ranks $count --gcomm-mps "$GPU_SCENE" counts_past_four_billion teams_come_and_go
+        expect_lines ''
+    done
+}
+
 @test "without MPS the same works, and one line names the faster way" {
     notice='gcomm: ranks take turns on a shared GPU, which is slow; add --gcomm-mps'
-    run ranks 3 "$SWEEP" 3 150 stream
+    SWEEP_MOST_KIB=2000 run ranks 3 "$SWEEP" 3 100 stream
     expect_lines '3 ranks are right' "$notice"
     run ranks 2 "$GPU_SCENE" "${SCENES[@]}" two_teams
     expect_lines "$notice"
@@ -73,17 +94,18 @@ setup() {
 @test "across uneven nodes the same works" {
     needs_nodes 2
     for memory in stream mixed; do
-        run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$SWEEP" 3 60 $memory
+        SWEEP_MOST_KIB=1200 run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$SWEEP" 3 60 $memory
         output=$(grep -v 'take turns' <<<"$output")
         expect_lines '3 ranks are right'
     done
-    run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" "${SCENES[@]}"
+    run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" pipeline "${SCENES[@]}"
+    output=$(grep -v 'take turns' <<<"$output")
     expect_lines ''
 }
 
 @test "streams that disagree or lose a rank are let go, and the survivors go on" {
     for mps in on off; do
-        run ranks 3 --gcomm-mps=$mps "$GPU_SCENE" asks_for_codes disagrees_and_goes_on loses_the_last_rank chain
+        run ranks 3 --gcomm-mps=$mps "$GPU_SCENE" asks_for_codes disagrees_and_goes_on moves_and_disagrees loses_the_last_rank chain
         output=$(grep -v 'take turns' <<<"$output")
         expect_survived 'rank 2 on *'
     done
@@ -91,7 +113,7 @@ setup() {
 
 @test "so they are across nodes" {
     needs_nodes 2
-    run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" asks_for_codes disagrees_and_goes_on \
+    run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" asks_for_codes disagrees_and_goes_on moves_and_disagrees \
         loses_the_last_rank chain
     output=$(grep -v 'take turns' <<<"$output")
     expect_survived 'rank 2 on n2 *'
@@ -104,6 +126,11 @@ setup() {
     run ranks 2 --gcomm-mps "$GPU_SCENE" blocks_instead
     expect_failure '*called allreduce*, but rank ? called allreduce*'
     [[ $output == *'allreduce(4 x'* && $output == *'on_stream(4 x'* && $output != *returned* ]]
+}
+
+@test "a stream whose sender has left names it" {
+    run ranks 3 --gcomm-mps "$GPU_SCENE" the_sender_leaves
+    expect_failure 'rank 2 on * exited with status 0 while rank 0 waits for it in recv_on_stream(4 x GCOMM_U32, from 2)'
 }
 
 @test "a stream that waits for a late rank names it" {
@@ -129,7 +156,7 @@ setup() {
 
 @test "no CUDA call fails, and no access is out of bounds" {
     command -v compute-sanitizer >/dev/null || skip "there is no compute-sanitizer"
-    run ranks 2 compute-sanitizer --error-exitcode 9 "$GPU_SCENE" chain
+    run ranks 2 compute-sanitizer --error-exitcode 9 "$GPU_SCENE" chain runs_ahead teams_come_and_go
     ((status == 0))
     [[ $(grep -c 'ERROR SUMMARY: 0 errors' <<<"$output") == 2 ]]
 }

@@ -163,6 +163,115 @@ static void never_blocks()
     }
 }
 
+/* Rank 0's send must go on while its receive waits for what follows from that. Ranks past 2 never call. */
+static void pipeline()
+{
+    const size_t count = 10 << 20;
+    if (rank > 2)
+        return;
+    unsigned *data[2], last = 0, seed = 5;
+    Vector vector;
+    for (auto &buffer : data)
+        CHECK(cudaMalloc(&buffer, count * sizeof(unsigned)));
+    CHECK(cudaMemcpyAsync(data[0] + count - 1, &seed, sizeof seed, cudaMemcpyDefault, vector.stream));
+    for (size_t length : {size_t(1), count}) {
+        gcomm_group_begin();
+        gcomm_recv_on_stream(data[1] + count - length, length, GCOMM_U32, (rank + 2) % 3, world,
+                             vector.stream);
+        if (rank == 0)
+            gcomm_send_on_stream(data[0] + count - length, length, GCOMM_U32, 1, world, vector.stream);
+        gcomm_group_end();
+        if (rank > 0)
+            gcomm_send_on_stream(data[1] + count - length, length, GCOMM_U32, (rank + 1) % 3, world,
+                                 vector.stream);
+        CHECK(cudaMemcpyAsync(&last, data[1] + count - 1, sizeof last, cudaMemcpyDefault, vector.stream));
+        CHECK(cudaMemsetAsync(data[1], 0, count * sizeof(unsigned), vector.stream));
+        CHECK(cudaStreamSynchronize(vector.stream));
+        if (last != seed)
+            errx(EXIT_FAILURE, "rank %d: %u came round the ring", rank, last);
+    }
+}
+
+/* The root runs ahead, and changes its buffer between calls. Each rank adds up what it gets. */
+static __global__ void add_into(unsigned *sums, const unsigned *data, size_t count)
+{
+    for (size_t i = threadIdx.x; i < count; i += blockDim.x)
+        sums[i] += data[i];
+}
+
+static void runs_ahead()
+{
+    Vector vector, sums;
+    add_into<<<1, 1, 0, vector.stream>>>(nullptr, nullptr, 0);
+    for (size_t count : counts) {
+        vector.set_seed(0), vector.fill(count);
+        CHECK(cudaMemsetAsync(sums.data, 0, most * sizeof(unsigned), vector.stream));
+        for (int turn = 0; turn < 2 * size; turn++) {
+            if (rank == turn / 2)
+                vector.fill(count);
+            for (int again = 0; again < 6; again++)
+                gcomm_broadcast_on_stream(vector.data, vector.data, count, GCOMM_U32, turn / 2, world,
+                                          vector.stream);
+            if (turn % 2)
+                add_into<<<1, 512, 0, vector.stream>>>(sums.data, vector.data, count);
+        }
+        gcomm_barrier_on_stream(world, vector.stream);
+        CHECK(cudaStreamSynchronize(vector.stream));
+        sums.expect(count, 0, 1);
+    }
+}
+
+/* One thread is three ranks, as a program with three GPUs would be: on a stream each, and then all on one. */
+static void one_thread()
+{
+    const int siblings = 3;
+    gcomm_team_t teams[siblings];
+    Vector vectors[siblings];
+    gcomm_team_expand(world, siblings, teams);
+    int own_rank = rank, own_size = size;
+    size = gcomm_size(teams[0]);
+    for (size_t count : counts) {
+        for (int shares_stream = 0; shares_stream < 2; shares_stream++) {
+            for (int i = 0; i < siblings; i++) {
+                rank = gcomm_rank(teams[i]);
+                vectors[i].set_seed(9), vectors[i].fill(count);
+            }
+            CHECK(cudaDeviceSynchronize());
+            gcomm_group_begin();
+            for (int i = 0; i < siblings; i++)
+                gcomm_allreduce_on_stream(vectors[i].data, vectors[i].data, count, GCOMM_U32, GCOMM_SUM,
+                                          teams[i], vectors[shares_stream ? 0 : i].stream);
+            gcomm_group_end();
+            for (auto &vector : vectors)
+                vector.expect(count, 9, 1);
+        }
+    }
+    gcomm_group_begin();
+    for (auto team : teams)
+        gcomm_team_free(team);
+    gcomm_group_end();
+    rank = own_rank, size = own_size;
+}
+
+/* Each rank's ones are counted at the ends of the vector, and on both sides of 2^31 and 2^32. */
+static void counts_past_four_billion()
+{
+    const size_t count = (4ULL << 30) + 4099,
+                 spots[] = {0, (1ULL << 31) - 1, 1ULL << 31, 1ULL << 32, count - 1};
+    char *data, found;
+    CHECK(cudaMalloc(&data, count));
+    CHECK(cudaMemset(data, 1, count));
+    gcomm_allreduce_on_stream(data, data, count, GCOMM_U8, GCOMM_SUM, world, nullptr);
+    if (rank > 0)
+        CHECK(cudaMemset(data, 0, count));
+    gcomm_broadcast_on_stream(data, data, count, GCOMM_U8, 0, world, nullptr);
+    for (size_t spot : spots) {
+        CHECK(cudaMemcpy(&found, data + spot, 1, cudaMemcpyDefault));
+        if (found != size)
+            errx(EXIT_FAILURE, "rank %d: element %zu is %d", rank, spot, found);
+    }
+}
+
 static size_t free_on_gpu()
 {
     size_t free_bytes, total;
@@ -189,6 +298,26 @@ static void footprint()
     size_t gpu_after = free_on_gpu();
     if (rank == 0)
         printf("%ld %zu\n", resident_kib() - host_before, (gpu_before - gpu_after) / size >> 10);
+}
+
+static void teams_come_and_go()
+{
+    Vector vector;
+    size_t free_before = 0;
+    for (int turn = 0; turn < 6; turn++) {
+        gcomm_team_t team;
+        void *memory;
+        gcomm_team_dup(world, &team);
+        gcomm_alloc(30 << 20, GCOMM_MEMORY_GPU, team, &memory);
+        vector.set_seed(turn), vector.fill(most);
+        vector.sum(most, team);
+        gcomm_free(memory, team);
+        gcomm_team_free(team);
+        vector.expect(most, turn, 1);
+        free_before = turn ? free_before : free_on_gpu();
+    }
+    if (free_on_gpu() + (20 << 20) < free_before)
+        errx(EXIT_FAILURE, "the teams that were freed have kept their GPU memory");
 }
 
 static void expect_failure_and_shrink(Vector &vector, gcomm_status_t status, const char *words)
@@ -242,6 +371,34 @@ static void disagrees_and_goes_on()
     }
     if (free_on_gpu() + (20 << 20) < free_before)
         errx(EXIT_FAILURE, "the teams that failed have kept their GPU memory");
+}
+
+/* The last rank expects more than comes, as lines and as plain chunks, or takes another root. */
+static void moves_and_disagrees()
+{
+    Vector vector;
+    for (size_t count : {size_t(4), most - 1}) {
+        if (rank == 0)
+            gcomm_send_on_stream(vector.data, count, GCOMM_U32, size - 1, world, vector.stream);
+        if (rank == size - 1)
+            gcomm_recv_on_stream(vector.data, count + 1, GCOMM_U32, 0, world, vector.stream);
+        gcomm_barrier_on_stream(world, vector.stream);
+        expect_failure_and_shrink(vector, GCOMM_ERR_MISMATCH, "called recv_on_stream(");
+        gcomm_broadcast_on_stream(vector.data, vector.data, count, GCOMM_U32, rank == size - 1, world,
+                                  vector.stream);
+        gcomm_barrier_on_stream(world, vector.stream);
+        expect_failure_and_shrink(vector, GCOMM_ERR_MISMATCH, "_on_stream");
+    }
+}
+
+static void the_sender_leaves()
+{
+    Vector vector;
+    vector.sum(1);
+    free_on_gpu();
+    if (rank == 0)
+        gcomm_recv_on_stream(vector.data, 4, GCOMM_U32, size - 1, world, vector.stream);
+    CHECK(cudaStreamSynchronize(vector.stream));
 }
 
 static void loses_the_last_rank()
@@ -311,6 +468,13 @@ int main(int argc, char **argv)
                   SCENE(two_teams),
                   SCENE(graph),
                   SCENE(never_blocks),
+                  SCENE(pipeline),
+                  SCENE(runs_ahead),
+                  SCENE(one_thread),
+                  SCENE(counts_past_four_billion),
+                  SCENE(teams_come_and_go),
+                  SCENE(moves_and_disagrees),
+                  SCENE(the_sender_leaves),
                   SCENE(footprint),
                   SCENE(asks_for_codes),
                   SCENE(disagrees_and_goes_on),

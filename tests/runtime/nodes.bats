@@ -12,6 +12,7 @@ teardown_file() {
 
 setup() {
     needs_nodes 7
+    export SWEEP_MOST_KIB=2500
     cd "$SANDBOX_HOME" || return
 }
 
@@ -26,7 +27,7 @@ setup() {
         'rank 2 of 3, 1 of 2 on its node, device -1'
 }
 
-@test "all-reduce follows the tree on 2 to 7 nodes" {
+@test "every call is right, and sums follow the tree, on 2 to 7 nodes" {
     for nodes in 2 3 4 5 6 7; do
         run in_sandbox srun -N$nodes -n$nodes --gcomm "$SWEEP" $nodes 60 host
         expect_lines "$nodes ranks are right"
@@ -40,6 +41,11 @@ setup() {
         run in_sandbox env SLURM_HOSTFILE=hosts srun -n"$count" --distribution=arbitrary --gcomm "$SWEEP" "$count" 60 host
         expect_lines "$count ranks are right"
     done
+}
+
+@test "several ranks in each process" {
+    run in_sandbox srun -N2 -n3 --gcomm "$SWEEP" 1 60 host 2
+    expect_lines '6 ranks are right'
 }
 
 @test "nobody leaves a barrier before the last rank comes" {

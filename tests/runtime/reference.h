@@ -13,11 +13,15 @@ uint64_t reference_random_element(gcomm_type_t type, uint64_t *state);
 
 void reference_random_reduction(uint64_t *state, gcomm_type_t *type, gcomm_op_t *op);
 
-/* One level: in order, with short floats rounded once. */
-uint64_t reference_reduce(gcomm_type_t type, gcomm_op_t op, const uint64_t *elements, int count);
+/* A rank's input, as it is combined. */
+uint64_t reference_prepare(gcomm_type_t type, gcomm_op_t op, uint64_t element, double scale);
+
+/* The first level, in a team of `size`: in order, with short floats rounded once. */
+uint64_t reference_reduce_node(gcomm_type_t type, gcomm_op_t op, const uint64_t *elements, int count,
+                               int size);
 
 /* The tree over nodes. Overwrites `elements`. */
-uint64_t reference_reduce_nodes(gcomm_type_t type, gcomm_op_t op, uint64_t *elements, int count);
+uint64_t reference_reduce_nodes(gcomm_type_t type, gcomm_op_t op, uint64_t *elements, int count, int size);
 
 /* The same bits, or both NaN. */
 bool reference_same(gcomm_type_t type, uint64_t a, uint64_t b);

@@ -1,6 +1,7 @@
 /* scene NAME [ARGUMENT]: as every rank, one situation for the bats files. */
 #include "tests/runtime/scene.h"
 
+#include <dirent.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -10,6 +11,22 @@ const char *argument = "";
 bool is(const char *word)
 {
     return strcmp(argument, word) == 0;
+}
+
+bool said(const char *words)
+{
+    return strstr(gcomm_error_message(), words);
+}
+
+int count_entries(const char *folder)
+{
+    int count = 0;
+    DIR *entries = opendir(folder);
+    while (entries && readdir(entries))
+        count++;
+    if (entries)
+        closedir(entries);
+    return count;
 }
 
 void expect(bool holds, const char *condition, int line)
@@ -33,7 +50,8 @@ gcomm_status_t sum_ones(gcomm_team_t team, int calls)
 
 int main(int argc, char **argv)
 {
-    const struct scene *const groups[] = {call_scenes, recovery_scenes, surrounding_scenes, NULL};
+    const struct scene *const groups[] = {call_scenes,     message_scenes,     team_scenes,
+                                          recovery_scenes, surrounding_scenes, NULL};
     rank = gcomm_rank(GCOMM_WORLD);
     size = gcomm_size(GCOMM_WORLD);
     if (argc > 2)

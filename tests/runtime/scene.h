@@ -19,12 +19,18 @@ struct scene {
 };
 
 /* Each ends with an empty one. */
-extern const struct scene call_scenes[], recovery_scenes[], surrounding_scenes[];
+extern const struct scene call_scenes[], message_scenes[], team_scenes[], recovery_scenes[],
+    surrounding_scenes[];
 
 extern int rank, size;
 extern const char *argument;
 
 bool is(const char *word);
+
+/* Whether the last error has these words. */
+bool said(const char *words);
+
+int count_entries(const char *folder);
 
 void expect(bool holds, const char *condition, int line);
 

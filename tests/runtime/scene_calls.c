@@ -64,11 +64,87 @@ static void disagrees(void)
     bool odd = rank == size - 1;
     if (odd && is("call"))
         gcomm_barrier(GCOMM_WORLD);
+    else if (odd && is("rooted"))
+        gcomm_broadcast(data, data, 4, GCOMM_F32, 0, GCOMM_WORLD);
     else
         gcomm_allreduce(data, data, odd && is("count") ? 1 << 20 : 4,
                         odd && is("type") ? GCOMM_I32 : GCOMM_F32, odd && is("op") ? GCOMM_MAX : GCOMM_SUM,
                         GCOMM_WORLD);
     puts("returned");
+}
+
+/* A rank that depends on no other may return, but not get past the barrier. */
+static void moves_and_disagrees(void)
+{
+    static int data[2][64];
+    bool odd = rank == size - 1;
+    size_t counts[] = {1, 1, 1, 1}, other_counts[] = {2, 1, 1, 1};
+    if (is("root"))
+        gcomm_broadcast(data, data, 4, GCOMM_I32, odd ? 1 : 0, GCOMM_WORLD);
+    if (is("gather"))
+        gcomm_gather(data[0], data[1], 4 + odd, GCOMM_I32, 0, GCOMM_WORLD);
+    if (is("allgatherv"))
+        gcomm_allgatherv(data[0], data[1], odd ? (size_t[]){1, 2, 1, 1} : other_counts, NULL, GCOMM_I32,
+                         GCOMM_WORLD);
+    if (is("alltoallv"))
+        gcomm_alltoallv(data[0], odd ? other_counts : counts, NULL, data[1], counts, NULL, GCOMM_I32,
+                        GCOMM_WORLD);
+    /* The last rank takes the second broadcast's place with the first's data, unless turns are told apart. */
+    if (is("turn")) {
+        gcomm_broadcast(data, data, 4, GCOMM_I32, odd ? rank : 0, GCOMM_WORLD);
+        gcomm_broadcast(data, data, 4, GCOMM_I32, 0, GCOMM_WORLD);
+    }
+    gcomm_barrier(GCOMM_WORLD);
+    puts("returned");
+}
+
+static void refuses_bad_blocks(void)
+{
+    int data[16] = {0};
+    size_t ones[] = {1, 1}, twos[] = {2, 2}, negative[] = {1, -1};
+    gcomm_team_t team = GCOMM_WORLD;
+    gcomm_team_set_errors(team, GCOMM_ERRORS_RETURN);
+#define REFUSED(call, words) EXPECT((call) == GCOMM_ERR_ARGUMENT && said(words))
+    REFUSED(gcomm_broadcast(data, data, 1, GCOMM_I32, 2, team), "the root, 2, is not a rank");
+    REFUSED(gcomm_reduce(data, NULL, 1, GCOMM_I32, GCOMM_SUM, rank, team), "`recv` is NULL");
+    REFUSED(gcomm_send(data, 1, GCOMM_I32, -1, team), "the peer, -1, is not a rank");
+    REFUSED(gcomm_allgather(data + !rank, data, 1, GCOMM_I32, team),
+            "the caller's block of `recv` as `send`");
+    REFUSED(gcomm_reduce_scatter(data, data + !rank, 1, GCOMM_I32, GCOMM_SUM, team),
+            "block of `send` as `recv`");
+    REFUSED(gcomm_alltoall(data, data + 1, 1, GCOMM_I32, team), "pass the same buffer twice");
+    REFUSED(gcomm_allgatherv(data, data + 8, NULL, NULL, GCOMM_I32, team), "`counts` is NULL");
+    REFUSED(gcomm_allgatherv(data, data + 8, negative, NULL, GCOMM_I32, team), "counts[1], -1, is negative");
+    REFUSED(gcomm_alltoallv(data, ones, negative, data + 8, ones, NULL, GCOMM_I32, team),
+            "send_offsets[1], -1");
+    REFUSED(gcomm_alltoallv(data, ones, NULL, data + 8, twos, NULL, GCOMM_I32, team), "must be equal");
+    REFUSED(gcomm_alltoallv(data, ones, NULL, data, ones, (size_t[]){1, 0}, GCOMM_I32, team),
+            "blocks differ");
+    gcomm_team_set_scale(team, 0.5);
+    REFUSED(gcomm_allreduce(data, data, 1, GCOMM_I32, GCOMM_SCALED_SUM, team), "a whole number");
+    EXPECT(sum_ones(team, 3) == GCOMM_OK);
+}
+
+/* Zero pages stand in for most of the input, so that only the result takes memory. */
+static void counts_past_two_billion(void)
+{
+    size_t count = (1ULL << 31) + 4099, spots[] = {0, (1ULL << 31) - 1, 1ULL << 31, count - 1};
+    uint8_t *send = calloc(count, 1), *recv = calloc(rank == 0 ? count : 1, 1);
+    EXPECT(send && recv);
+    for (int call = 0; send && recv && call < 2; call++) {
+        for (int i = 0; i < 4; i++)
+            send[spots[i]] = 1 + i + call;
+        if (call == 0)
+            gcomm_reduce(send, recv, count, GCOMM_U8, GCOMM_SUM, 0, GCOMM_WORLD);
+        else if (rank == 0)
+            gcomm_recv(recv, count, GCOMM_U8, 1, GCOMM_WORLD);
+        else if (rank == 1)
+            gcomm_send(send, count, GCOMM_U8, 0, GCOMM_WORLD);
+        for (int i = 0; rank == 0 && i < 4; i++)
+            EXPECT(recv[spots[i]] == (call ? 2 + i : size * (1 + i)));
+    }
+    free(send);
+    free(recv);
 }
 
 static void misuses(void)
@@ -102,6 +178,16 @@ static void footprint(void)
 }
 
 const struct scene call_scenes[] = {
-    SCENE(identity),  SCENE(barrier), SCENE(sleeps),    SCENE(leaves), SCENE(goes_on),
-    SCENE(disagrees), SCENE(misuses), SCENE(footprint), {0},
+    SCENE(identity),
+    SCENE(barrier),
+    SCENE(sleeps),
+    SCENE(leaves),
+    SCENE(goes_on),
+    SCENE(disagrees),
+    SCENE(misuses),
+    SCENE(footprint),
+    SCENE(moves_and_disagrees),
+    SCENE(refuses_bad_blocks),
+    SCENE(counts_past_two_billion),
+    {0},
 };

@@ -1,7 +1,6 @@
 /* Teams that have asked for status codes. */
 #include "tests/runtime/scene.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,11 +18,6 @@ static void ask_for_codes(void)
 {
     EXPECT(gcomm_team_set_errors(GCOMM_WORLD, GCOMM_ERRORS_RETURN) == GCOMM_OK);
     meet_before_trouble(GCOMM_WORLD);
-}
-
-static bool said(const char *words)
-{
-    return strstr(gcomm_error_message(), words);
 }
 
 static void refused_calls(void)
@@ -65,17 +59,6 @@ static void one_team_two_threads(void)
         pthread_join(thread, NULL);
     else
         wait_in_barrier(NULL);
-}
-
-static int count_entries(const char *folder)
-{
-    int count = 0;
-    DIR *entries = opendir(folder);
-    while (entries && readdir(entries))
-        count++;
-    if (entries)
-        closedir(entries);
-    return count;
 }
 
 static void disagrees_and_goes_on(void)

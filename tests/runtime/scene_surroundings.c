@@ -21,6 +21,9 @@ static void sum_much(void)
     memset(data, 1, sizeof data);
     gcomm_allreduce(data, data, sizeof data, GCOMM_U8, GCOMM_SUM, GCOMM_WORLD);
     EXPECT(data[0] == size && memcmp(data, data + 1, sizeof data - 1) == 0);
+    memset(data, rank, sizeof data);
+    gcomm_broadcast(data, data, sizeof data, GCOMM_U8, size - 1, GCOMM_WORLD);
+    EXPECT(data[0] == size - 1 && memcmp(data, data + 1, sizeof data - 1) == 0);
 }
 
 static void ignore(int signal)
@@ -119,9 +122,11 @@ static void may_not_reach_other_processes(void)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
     };
+    if (is("later"))
+        sum_much();
     EXPECT(prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-                 &(struct sock_fprog){sizeof rules / sizeof *rules, rules}) == 0);
+    EXPECT(is("later") || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                                &(struct sock_fprog){sizeof rules / sizeof *rules, rules}) == 0);
     sum_much();
 }
 

@@ -84,8 +84,10 @@ step() {
 }
 
 @test "no rank needs to reach into another" {
-    run step 4 "$SCENE" may_not_reach_other_processes
-    expect_lines ''
+    for when in first later; do
+        run step 4 "$SCENE" may_not_reach_other_processes $when
+        expect_lines ''
+    done
 }
 
 @test "a tiny /dev/shm is enough" {

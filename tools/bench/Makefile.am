@@ -6,8 +6,9 @@ tools_bench_libbench_la_SOURCES = \
 	tools/bench/memory.c tools/bench/memory.h \
 	tools/bench/options.c tools/bench/options.h \
 	tools/bench/output.c tools/bench/output.h \
-	tools/bench/pattern.c tools/bench/pattern.h
+	tools/bench/pattern.c tools/bench/pattern.h \
+	tools/bench/trial.c tools/bench/trial.h
 tools_bench_libbench_la_CFLAGS = $(AM_CFLAGS) $(CUDA_CPPFLAGS)
 tools_bench_libbench_la_LIBADD = libgcomm/libgcomm.la common/libcudadriver.la
 
-EXTRA_DIST += tools/bench/peers/mpi.c tools/bench/peers/nccl.c
+EXTRA_DIST += tools/bench/peers/limit.c tools/bench/peers/mpi.c tools/bench/peers/nccl.c

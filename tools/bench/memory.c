@@ -18,13 +18,19 @@ static void host_copy(char *to, const char *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
+static const char *host_read(const char *from, size_t bytes)
+{
+    (void)bytes;
+    return from;
+}
+
 static void host_finish(void)
 {
 }
 
 struct bench_memory bench_host_memory(void)
 {
-    return (struct bench_memory){host_allocate, host_copy, host_finish, NULL};
+    return (struct bench_memory){host_allocate, host_copy, host_read, host_finish, .stream = NULL};
 }
 
 #ifdef HAVE_CUDA
@@ -35,6 +41,8 @@ struct bench_memory bench_host_memory(void)
 #define CHECK(function, ...) check(#function, cuda.function(__VA_ARGS__))
 
 static CUstream stream;
+static CUgraphExec runnable;
+static void *pinned;
 
 static void check(const char *function, CUresult result)
 {
@@ -60,7 +68,33 @@ static void gpu_copy(char *to, const char *from, size_t bytes)
     gpu_finish();
 }
 
-struct bench_memory bench_gpu_memory(int device)
+static const char *gpu_read(const char *from, size_t bytes)
+{
+    gpu_copy(pinned, from, bytes);
+    return pinned;
+}
+
+static void begin_capture(void)
+{
+    if (runnable)
+        CHECK(cuGraphExecDestroy, runnable);
+    CHECK(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+}
+
+static void end_capture(void)
+{
+    CUgraph graph;
+    CHECK(cuStreamEndCapture, stream, &graph);
+    CHECK(cuGraphInstantiate, &runnable, graph, 0);
+    CHECK(cuGraphDestroy, graph);
+}
+
+static void replay(void)
+{
+    CHECK(cuGraphLaunch, runnable, stream);
+}
+
+struct bench_memory bench_gpu_memory(int device, size_t bytes)
 {
     const char *no_driver = cuda_driver_load();
     if (no_driver)
@@ -70,14 +104,16 @@ struct bench_memory bench_gpu_memory(int device)
     CHECK(cuDevicePrimaryCtxRetain, &context, device);
     CHECK(cuCtxSetCurrent, context);
     CHECK(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-    return (struct bench_memory){gpu_allocate, gpu_copy, gpu_finish, stream};
+    CHECK(cuMemHostAlloc, &pinned, bytes, 0);
+    return (struct bench_memory){gpu_allocate, gpu_copy,      gpu_read,    gpu_finish,
+                                 stream,       begin_capture, end_capture, replay};
 }
 
 #else
 
-struct bench_memory bench_gpu_memory(int device)
+struct bench_memory bench_gpu_memory(int device, size_t bytes)
 {
-    (void)device;
+    (void)device, (void)bytes;
     bench_die("--memory gpu: this gcomm was built without the CUDA Toolkit");
 }
 

@@ -5,13 +5,15 @@
 #include "tools/bench/subject.h"
 
 struct bench_row {
-    size_t bytes;
+    enum call_kind kind;
+    gcomm_type_t type;
+    size_t count;
     double microseconds;
     size_t wrong;
 };
 
 void output_begin(const struct bench_subject *subject, const struct bench_options *options,
-                  double first_call_ms);
+                  enum call_kind kind, double first_call_ms);
 void output_row(const struct bench_subject *subject, const struct bench_options *options,
                 struct bench_row row, bool is_first);
 void output_end(const struct bench_options *options, size_t wrong);

@@ -1,5 +1,6 @@
 #include "tools/bench/pattern.h"
 
+#include "common/call.h"
 #include "common/reduction_table.h"
 
 #include <string.h>
@@ -7,63 +8,61 @@
 
 enum {
     LARGEST_INPUT = 3,
-    /* bf16 counts exactly up to 256, so in larger teams the ranks take turns to contribute. */
-    MOST_CONTRIBUTORS = 256 / LARGEST_INPUT,
 };
 
-static unsigned input_of(unsigned seed, size_t index, int rank, int size)
+static uint64_t bits_of(struct pattern_source source, size_t index, int rank)
 {
-    uint64_t mixed = ((index * 65537 + rank) * 257 + seed + 1) * 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15;
-    return (index + rank) % size < MOST_CONTRIBUTORS ? (mixed >> 32) % (LARGEST_INPUT + 1) : 0;
+    return call_mix(call_mix(index * 65537 + rank, source.seed), 0);
 }
 
-static void encode(gcomm_type_t type, unsigned number, char *element)
+/* The short floats count exactly only so far, so in larger teams the ranks take turns to contribute. */
+static unsigned input_of(struct pattern_source source, size_t index, int rank)
 {
-    union {
-        uint64_t bits;
-        float f32;
-        double f64;
-    } value = {number};
-    if (type == GCOMM_F64)
-        value.f64 = number;
-    else if (type == GCOMM_F32 || type == GCOMM_BF16 || type == GCOMM_F16)
-        value.f32 = (float)number;
-    if (type == GCOMM_BF16)
-        value.bits >>= 16;
-    if (type == GCOMM_F16 && number)
-        value.bits = (value.bits - ((127 - 15) << 23)) >> 13;
-    memcpy(element, &value, type_size(type));
+    size_t contributors = (source.type >= GCOMM_F8_E4M3 ? 8 : 256) / LARGEST_INPUT;
+    return (index + rank) % source.size < contributors ? bits_of(source, index, rank) % (LARGEST_INPUT + 1)
+                                                       : 0;
 }
 
-void pattern_make(struct pattern *pattern, gcomm_type_t type, int rank, int size, unsigned seed)
+static uint64_t encode(gcomm_type_t type, unsigned number)
 {
-    pattern->element_bytes = type_size(type);
+    static const struct {
+        int fraction_bits, bias;
+    } floats[TYPE_COUNT] = {
+        [GCOMM_F16] = {10, 15},   [GCOMM_BF16] = {7, 127},  [GCOMM_F32] = {23, 127},
+        [GCOMM_F64] = {52, 1023}, [GCOMM_F8_E4M3] = {3, 7}, [GCOMM_F8_E5M2] = {2, 15},
+    };
+    if (type_is_integer(type) || !number)
+        return number;
+    int exponent = 31 - __builtin_clz(number), fraction_bits = floats[type].fraction_bits;
+    /* The leading one of the fraction adds to the exponent. */
+    return ((uint64_t)(exponent + floats[type].bias - 1) << fraction_bits) +
+           ((uint64_t)number << fraction_bits >> exponent);
+}
+
+void pattern_make(struct pattern *pattern, struct pattern_source source, int rank)
+{
+    pattern->element_bytes = type_size(source.type);
+    pattern->bytes = PATTERN_PERIOD * pattern->element_bytes;
     for (size_t i = 0; i < PATTERN_PERIOD; i++) {
-        unsigned sum = 0;
-        for (int other = 0; other < size; other++)
-            sum += input_of(seed, i, other, size);
-        encode(type, input_of(seed, i, rank, size), pattern->input + i * pattern->element_bytes);
-        encode(type, sum, pattern->sum + i * pattern->element_bytes);
+        unsigned number = rank == PATTERN_SUM ? 0 : input_of(source, i, rank);
+        for (int other = 0; rank == PATTERN_SUM && other < source.size; other++)
+            number += input_of(source, i, other);
+        uint64_t bits = source.is_summed ? encode(source.type, number) : bits_of(source, i, rank);
+        memcpy(pattern->data + i * pattern->element_bytes, &bits, pattern->element_bytes);
     }
+    memcpy(pattern->data + pattern->bytes, pattern->data, pattern->bytes);
 }
 
-void pattern_fill(const struct pattern *pattern, char *buffer, size_t bytes)
+size_t pattern_count_wrong(const struct pattern *pattern, size_t offset, const char *buffer, size_t bytes)
 {
-    size_t period = PATTERN_PERIOD * pattern->element_bytes;
-    for (size_t offset = 0; offset < bytes; offset += period)
-        memcpy(buffer + offset, pattern->input, MIN(period, bytes - offset));
-}
-
-size_t pattern_count_wrong(const struct pattern *pattern, const char *buffer, size_t bytes)
-{
-    size_t period = PATTERN_PERIOD * pattern->element_bytes, wrong = 0;
-    for (size_t offset = 0; offset < bytes; offset += period) {
-        size_t length = MIN(period, bytes - offset);
-        if (memcmp(buffer + offset, pattern->sum, length) == 0)
+    const char *expected = pattern->data + offset % pattern->bytes;
+    size_t wrong = 0;
+    for (size_t done = 0; done < bytes; done += pattern->bytes) {
+        size_t length = MIN(pattern->bytes, bytes - done);
+        if (memcmp(buffer + done, expected, length) == 0)
             continue;
         for (size_t i = 0; i < length; i += pattern->element_bytes)
-            wrong += memcmp(buffer + offset + i, pattern->sum + i, pattern->element_bytes) != 0;
+            wrong += memcmp(buffer + done + i, expected + i, pattern->element_bytes) != 0;
     }
     return wrong;
 }

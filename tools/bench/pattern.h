@@ -3,19 +3,28 @@
 #pragma once
 
 #include <gcomm.h>
+#include <stdbool.h>
 
 enum {
     PATTERN_PERIOD = 4093, /* elements; a prime, so that no chunk boundary lines up with it */
+    PATTERN_SUM = -1,
 };
 
+struct pattern_source {
+    gcomm_type_t type;
+    int size; /* of the team */
+    unsigned seed;
+    bool is_summed; /* otherwise any bits will do */
+};
+
+/* One period of a buffer. */
 struct pattern {
-    size_t element_bytes;
-    char input[PATTERN_PERIOD * sizeof(double)];
-    char sum[PATTERN_PERIOD * sizeof(double)];
+    size_t element_bytes, bytes;
+    char data[2 * PATTERN_PERIOD * sizeof(double)]; /* twice, so that it can be read from any element */
 };
 
-void pattern_make(struct pattern *pattern, gcomm_type_t type, int rank, int size, unsigned seed);
+/* That of a rank, or PATTERN_SUM. */
+void pattern_make(struct pattern *pattern, struct pattern_source source, int rank);
 
-void pattern_fill(const struct pattern *pattern, char *buffer, size_t bytes);
-
-size_t pattern_count_wrong(const struct pattern *pattern, const char *buffer, size_t bytes);
+/* `buffer` should hold the pattern's bytes from `offset` on. */
+size_t pattern_count_wrong(const struct pattern *pattern, size_t offset, const char *buffer, size_t bytes);

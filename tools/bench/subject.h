@@ -1,21 +1,34 @@
 /* A library under test. gcomm and its peers go through the same harness. */
 #pragma once
 
-#include <gcomm.h>
-#include <stdbool.h>
+#include "common/call.h"
+
+/* CALL_SEND stands for a shift: each rank sends to the next, and receives from the one before. The root is 0.
+ */
+struct bench_call {
+    enum call_kind kind;
+    const void *send;
+    void *recv;
+    size_t count;
+    gcomm_type_t type;
+    const size_t *counts, *offsets; /* by peer; an alltoallv has the same both ways */
+    gcomm_stream_t stream;
+    size_t recv_bytes;
+};
 
 struct bench_subject {
     const char *name;
     int rank;
     int size;
-    int device; /* the CUDA ordinal to use */
+    int device;        /* the CUDA ordinal to use */
+    bool is_unchecked; /* it only does as much work */
     /* Not timed: */
     double (*largest)(double value);
-    /* Timed, where not NULL: */
-    void (*barrier)(void);
-    void (*sum)(const void *send, void *recv, size_t count, gcomm_type_t type);
-    void (*sum_on_stream)(const void *send, void *recv, size_t count, gcomm_type_t type,
-                          gcomm_stream_t stream);
+    bool (*has)(enum call_kind kind, bool on_stream, bool in_place);
+    char *(*allocate_symmetric)(size_t bytes, bool on_gpu); /* may be NULL */
+    /* Timed; reductions are sums: */
+    void (*call)(const struct bench_call *call);
+    void (*call_on_stream)(const struct bench_call *call);
 };
 
 /* Parses the arguments, measures and prints. Returns the exit status. */

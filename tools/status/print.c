@@ -56,6 +56,8 @@ static char *write_row(char *const *cells)
         fprintf(stream, "%s\t", cells[i]);
     if (is_empty(cells[STATUS_CALL]))
         fputs("-", stream);
+    else if (is_empty(cells[STATUS_NUMBER]))
+        fprintf(stream, "%s %s", cells[STATUS_TEAM], cells[STATUS_CALL]);
     else
         fprintf(stream, "%s%s #%s %s", is_in_call ? "" : "after ", cells[STATUS_TEAM], cells[STATUS_NUMBER],
                 cells[STATUS_CALL]);

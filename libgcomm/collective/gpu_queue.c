@@ -1,0 +1,247 @@
+#include "libgcomm/collective/gpu_queue.h"
+
+#include "libgcomm/collective/gpu_peers.h"
+
+/* One call's kernels. */
+struct queue {
+    struct team *team;
+    struct stream_turn turn;
+    struct gpu_launch launch;
+};
+
+static gcomm_status_t begin(struct queue *queue, struct team *team, struct call call, enum gpu_route route,
+                            CUstream stream)
+{
+    struct gpu_team *gpu = team->gpu;
+    queue->team = team;
+    TRY(stream_order_begin(&gpu->order, stream, &queue->turn));
+    queue->launch = (struct gpu_launch){
+        .call = call,
+        .number = standing_call_number(&team->standing),
+        .signals = gpu->signals,
+        .scratch = gpu->scratch->base,
+        .scratch_stride = gpu->scratch->part_bytes,
+        .rank = gpu->rank,
+        .size = gpu->size,
+        .route = route,
+        .is_counted = !queue->turn.captured,
+    };
+    return GCOMM_OK;
+}
+
+/* `arguments` starts with the struct gpu_launch. */
+static gcomm_status_t launch(struct queue *queue, CUfunction kernel, struct gpu_shape shape,
+                             struct gpu_launch *arguments)
+{
+    CUlaunchAttribute start_early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                     .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {
+        .gridDimX = shape.blocks,
+        .gridDimY = 1,
+        .gridDimZ = 1,
+        .blockDimX = shape.threads,
+        .blockDimY = 1,
+        .blockDimZ = 1,
+        .hStream = queue->turn.stream,
+        .attrs = &start_early,
+        .numAttrs = shape.is_light && queue->team->gpu->kernels->can_start_early,
+    };
+    *arguments = queue->launch;
+    arguments->is_light = shape.is_light;
+    queue->turn.self_counted += arguments->is_counted ? shape.blocks : 0;
+    return CUDA_STATUS(cuLaunchKernelEx, &config, kernel, (void *[]){arguments}, NULL);
+}
+
+static gcomm_status_t launch_direct(struct queue *queue, const struct work *work, struct gpu_shape shape)
+{
+    const struct gpu_team *gpu = queue->team->gpu;
+    struct gpu_direct_arguments arguments = {
+        .send = work->send,
+        .recv = work->recv,
+        .bytes = work->bytes,
+        .stride = work_sends_blocks(work) ? work->bytes : 0,
+        .capacity = shape.capacity,
+        .root = work->kind == CALL_REDUCE ? work->root : -1,
+        .operand = work_operand(work, gpu->size),
+    };
+    return launch(queue, gpu->kernels->direct[reduction_find(work->type, work->op)], shape,
+                  &arguments.launch);
+}
+
+/* The address that a buffer has for a peer, or NULL. */
+static char *translate(const struct gpu_peer *peer, const char *buffer, size_t bytes)
+{
+    return bytes ? window_translate(buffer, bytes, peer->process, peer->device) : WORK_NO_BUFFER;
+}
+
+static char *moved_back(const char *pointer, size_t bytes)
+{
+    return cuda_pointer(cuda_address(pointer) - bytes);
+}
+
+static void place_buffers(const struct gpu_team *gpu, const struct work *work,
+                          struct gpu_sliced_arguments *call)
+{
+    size_t send_shift = call->givers == PARTY_OWNER ? gpu->rank * work->bytes : 0;
+    size_t recv_shift = call->getters == PARTY_OWNER ? gpu->rank * work->bytes : 0;
+    call->send = moved_back(work->send, send_shift);
+    call->recv = moved_back(work->recv, recv_shift);
+    call->is_offered =
+        gpu->capacity.may_spin && call->scaling < 0 && gpu->size > 1 &&
+        (call->reduction < 0 || (cuda_address(work->send) | call->slice_bytes) % GPU_PACK_BYTES == 0);
+    for (int index = 0; index < gpu->size && call->is_offered; index++) {
+        if (index == gpu->rank)
+            continue;
+        const char *send = translate(&gpu->peers[index], work->send, work->send_bytes);
+        const char *recv = translate(&gpu->peers[index], work->recv, work->recv_bytes);
+        call->is_offered = send && recv;
+        call->offers[index] = (struct gpu_offer){moved_back(send, send_shift), moved_back(recv, recv_shift)};
+    }
+}
+
+static gcomm_status_t launch_sliced(struct queue *queue, const struct work *work, struct gpu_shape shape)
+{
+    const struct gpu_team *gpu = queue->team->gpu;
+    bool scales = work->op == GCOMM_SCALED_SUM;
+    struct gpu_sliced_arguments arguments = {
+        .bytes = shape.bytes,
+        .slice_bytes = shape.slice_bytes,
+        .operand = work_operand(work, gpu->size),
+        .reduction =
+            work_combines(work) ? (int)reduction_find(work->type, scales ? GCOMM_SUM : work->op) : -1,
+        .scaling = scales ? (int)reduction_find(work->type, work->op) : -1,
+        .root = work->root,
+        .givers = call_traits(work->kind)->givers,
+        .getters = call_traits(work->kind)->getters,
+        .capacity = shape.capacity,
+        .part_bytes = shape.part_bytes,
+        .direct_part_bytes = shape.direct_part_bytes,
+        .end_step = shape.steps,
+    };
+    place_buffers(gpu, work, &arguments);
+    if (gpu->capacity.may_spin)
+        return launch(queue, gpu->kernels->sliced, shape, &arguments.launch);
+    /* A kernel that spun would hold the GPU for its whole turn, while the peer that it waits for cannot run.
+     * An even number of steps lets every call begin on the first gate; a step too many does nothing. */
+    queue->launch.is_counted = false;
+    for (uint32_t step = 0; step < roundup(shape.steps, 2); step++) {
+        arguments.first_step = step;
+        arguments.end_step = step + 1;
+        TRY(launch(queue, gpu->kernels->sliced, shape, &arguments.launch));
+        TRY(bulletins_queue_barrier(&gpu->bulletins, (int)step % 2, &gpu->signals->is_held,
+                                    queue->turn.stream));
+    }
+    return GCOMM_OK;
+}
+
+static struct gpu_transfer plan_transfer(struct team *team, const struct transfer *transfer, int fan)
+{
+    const struct gpu_team *gpu = team->gpu;
+    int index = gpu_team_index_of(team, transfer->peer);
+    const struct gpu_peer *peer = index >= 0 && gpu->peers[index].is_mapped ? &gpu->peers[index] : NULL;
+    struct gpu_transfer planned = {
+        .from = transfer->from,
+        .to = transfer->way == TRANSFER_OUT ? NULL : transfer->to,
+        .bytes = transfer->bytes,
+        .word = transfer->call.word,
+        .team_peer = transfer->peer,
+        .peer = peer ? index : GPU_RELAYED,
+        .way = transfer->way == TRANSFER_OUT  ? GPU_OUT
+               : transfer->way == TRANSFER_IN ? GPU_IN
+                                              : GPU_COPY,
+        .follows_previous = transfer->follows,
+    };
+    if (!gpu->has_noticed && layout_local_rank_of(&team->layout, transfer->peer) >= 0)
+        gpu_peers_notice(team, index);
+    if (planned.way == GPU_COPY)
+        gpu_select_copy_chunks(gpu->blocks, fan, &planned);
+    else if (peer)
+        gpu_select_chunks(peer->pipe, fan, &planned);
+    if (peer && !transfer->keeps_to_itself && planned.way == GPU_OUT && !planned.is_stamped)
+        planned.to = translate(peer, planned.from, planned.bytes);
+    return planned;
+}
+
+static gcomm_status_t launch_exchange(struct queue *queue, struct gpu_exchange_arguments *arguments,
+                                      bool relays)
+{
+    struct gpu_team *gpu = queue->team->gpu;
+    struct gpu_exchange_head *head = &arguments->head;
+    struct gpu_shape shape = {.blocks = head->lane_blocks + (relays ? GPU_SERVERS : 0),
+                              .threads = GPU_THREADS};
+    shape.is_light = !relays && gpu_select_is_light(gpu->blocks, shape.blocks);
+    head->pipe_bytes = gpu_select_pipe_bytes(gpu->size);
+    if (relays && !gpu->relay)
+        TRY(OUTSIDE_CAPTURE(relay_start(queue->team, &gpu->relay)));
+    if (relays)
+        TRY(relay_announce(gpu->relay, queue->turn.stream, &head->mailbox));
+    return launch(queue, gpu_kernel_set_exchange(gpu->kernels, (int)head->transfer_count), shape,
+                  &head->launch);
+}
+
+static gcomm_status_t launch_transfers(struct queue *queue, const struct transfer *transfers, int count,
+                                       int fan)
+{
+    struct gpu_exchange_arguments arguments;
+    bool relays = false;
+    arguments.head = (struct gpu_exchange_head){.transfer_count = count, .lane_blocks = !count};
+    for (int i = 0; i < count; i++) {
+        struct gpu_transfer planned = plan_transfer(queue->team, &transfers[i], fan);
+        arguments.transfers[i] = planned;
+        arguments.head.lane_blocks = MAX(arguments.head.lane_blocks, MIN(planned.lanes, planned.chunk_count));
+        relays |= planned.peer == GPU_RELAYED;
+    }
+    return launch_exchange(queue, &arguments, relays);
+}
+
+static gcomm_status_t launch_movement(struct queue *queue, const struct work *work)
+{
+    struct team *team = queue->team;
+    TRY(lane_allocate_transfers(&team->lane));
+    int count = transfer_list(&team->layout, work, false, team->lane.transfers), done = 0;
+    /* The first kernel alone counts as the collective. */
+    do {
+        int part = MIN(count - done, GPU_MAX_TRANSFERS);
+        TRY(launch_transfers(queue, team->lane.transfers + done, part,
+                             gpu_select_fan(work->kind, team->gpu->size)));
+        queue->launch.is_sequel = true;
+        done += part;
+    } while (done < count);
+    return GCOMM_OK;
+}
+
+static gcomm_status_t launch_relayed_reduction(struct queue *queue, const struct work *work)
+{
+    struct gpu_exchange_arguments arguments;
+    arguments.head = (struct gpu_exchange_head){.send = work->send, .recv = work->recv, .scale = work->scale};
+    return launch_exchange(queue, &arguments, true);
+}
+
+gcomm_status_t gpu_queue_collective(struct team *team, const struct work *work, CUstream stream)
+{
+    if (team->layout.size == 1 && work->op != GCOMM_SCALED_SUM)
+        return cuda_copy(work->recv + work_span_from(work, 0).offset,
+                         work->send + work_span_to(work, 0).offset, work->bytes, stream);
+    struct queue queue;
+    TRY(gpu_peers_prepare(team, (struct gpu_needs){.has_collectives = true}));
+    TRY(begin(&queue, team, work->call, GPU_COLLECTIVE, stream));
+    struct gpu_team *gpu = team->gpu;
+    struct gpu_shape shape = gpu->is_connected ? gpu_select_shape(gpu->capacity, work)
+                                               : (struct gpu_shape){.kernel = GPU_EXCHANGE};
+    TRY(shape.kernel == GPU_DIRECT   ? launch_direct(&queue, work, shape)
+        : shape.kernel == GPU_SLICED ? launch_sliced(&queue, work, shape)
+        : work_combines(work)        ? launch_relayed_reduction(&queue, work)
+                                     : launch_movement(&queue, work));
+    return stream_order_end(&gpu->order, &queue.turn);
+}
+
+gcomm_status_t gpu_queue_messages(struct team *team, const struct transfer *transfers, int count,
+                                  CUstream stream)
+{
+    struct queue queue;
+    struct call first = transfer_own_message(transfers);
+    TRY(gpu_peers_prepare(team, (struct gpu_needs){.messages = transfers, .message_count = count}));
+    TRY(begin(&queue, team, first, GPU_MESSAGE, stream));
+    TRY(launch_transfers(&queue, transfers, count, gpu_select_fan(CALL_SEND, team->gpu->size)));
+    return stream_order_end(&team->gpu->order, &queue.turn);
+}

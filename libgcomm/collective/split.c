@@ -1,0 +1,102 @@
+#include "libgcomm/collective/split.h"
+
+#include "libgcomm/collective/host.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct applicant {
+    struct wish wish;
+    int rank;
+};
+
+static int compare_applicants(const void *left, const void *right)
+{
+    const struct applicant *a = left, *b = right;
+    return a->wish.key != b->wish.key ? (a->wish.key > b->wish.key) - (a->wish.key < b->wish.key)
+                                      : a->rank - b->rank;
+}
+
+/* By its members' ranks in the world: "team{0,2,..,14}". */
+static void name_team(const struct founding *founding, char name[BOARD_TEAM_NAME_SIZE])
+{
+    int count = founding->member_count, length = 0;
+    for (int i = 0; i < count && length < BOARD_TEAM_NAME_SIZE; i++) {
+        bool skips = i == 2 && count > 4;
+        i = skips ? count - 1 : i;
+        length += snprintf(name + length, BOARD_TEAM_NAME_SIZE - length, "%s%d%s",
+                           !i      ? "team{"
+                           : skips ? ",..,"
+                                   : ",",
+                           founding->members[i].process, i == count - 1 ? "}" : "");
+    }
+}
+
+static gcomm_status_t create_parts(const struct team *team, struct founding founding, int first, int count,
+                                   struct team **parts)
+{
+    char name[BOARD_TEAM_NAME_SIZE];
+    name_team(&founding, name);
+    founding.name = name;
+    for (int i = 0; i < count; i++) {
+        founding.self = founding.members[first + i];
+        gcomm_status_t status = team_create(&founding, &parts[i]);
+        while (status != GCOMM_OK && i-- > 0) {
+            standing_close(&parts[i]->standing);
+            team_destroy(parts[i]);
+        }
+        TRY(status);
+        /* Without gcommd nothing could tell all ranks of an error. */
+        parts[i]->standing.slot->returns_errors =
+            standing_returns_errors(&team->standing) &&
+            (founding.roster->daemon >= 0 || founding.member_count == 1);
+    }
+    return GCOMM_OK;
+}
+
+static gcomm_status_t found(const struct team *team, bool expands, struct applicant *all, struct team **parts)
+{
+    const struct standing *standing = &team->standing;
+    struct wish wish = all[team->layout.rank].wish;
+    int count = 0, member_count = 0, first = 0;
+    for (int rank = 0; rank < team->layout.size; rank++) {
+        if (all[rank].wish.color == wish.color) {
+            member_count += all[rank].wish.count;
+            all[count++] = all[rank];
+        }
+    }
+    qsort(all, count, sizeof *all, compare_applicants);
+    struct member *members = calloc(member_count + 1, sizeof *members), *next = members;
+    if (!members)
+        return FAIL_SYSTEM("allocate a team");
+    for (int i = 0; i < count; i++) {
+        first = all[i].rank == team->layout.rank ? (int)(next - members) : first;
+        for (int sibling = 0; sibling < all[i].wish.count; sibling++, next++) {
+            *next = team->layout.members[all[i].rank];
+            next->sibling = expands ? 1 + (int)(next - members) : next->sibling;
+        }
+    }
+    uint64_t id = call_mix(
+        call_mix(call_mix(call_mix(0, standing->id), standing->epoch), standing->slot->begun), wish.color);
+    gcomm_status_t status =
+        create_parts(team,
+                     (struct founding){standing->roster, team->lane.channel.progress, BOARD_SPLIT_ID(id),
+                                       .members = members, .member_count = member_count},
+                     first, wish.count, parts);
+    free(members);
+    return status;
+}
+
+gcomm_status_t team_split(struct team *team, struct call call, struct wish wish, struct team **parts)
+{
+    const struct layout *layout = &team->layout;
+    struct applicant *all = calloc(layout->size, sizeof *all);
+    if (!all)
+        return FAIL_SYSTEM("allocate a team");
+    all[layout->rank] = (struct applicant){wish, layout->rank};
+    gcomm_status_t status = host_combine_bytes(&team->lane, call, GCOMM_OR, all, layout->size * sizeof *all);
+    if (status == GCOMM_OK && wish.color != GCOMM_NO_COLOR)
+        status = found(team, call_fields(call).kind == CALL_EXPAND, all, parts);
+    free(all);
+    return status;
+}

@@ -1,0 +1,95 @@
+#include "libgcomm/collective/symmetric.h"
+
+#include "libgcomm/collective/blocking.h"
+#include "libgcomm/collective/gpu.h"
+#include "libgcomm/collective/host.h"
+#include "libgcomm/transport/window.h"
+
+#include <stdlib.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+static gcomm_status_t map_on_host(struct team *team, size_t bytes, struct window *window)
+{
+    const struct layout *layout = &team->layout;
+    struct channel channel = lane_channel(&team->lane, LANE_WINDOWS);
+    struct sysinfo machine;
+    /* Shared memory is never refused; whoever touches a page too many is killed. */
+    if (sysinfo(&machine) == 0 &&
+        bytes > (machine.totalram + machine.totalswap) * machine.mem_unit / layout->local_size)
+        return FAIL(GCOMM_ERR_SYSTEM,
+                    "%zu bytes for each of %d ranks is more memory than the node has; ask for less", bytes,
+                    layout->local_size);
+    /* A page more keeps the ranks' parts out of one another's cache sets. */
+    window->part_bytes = roundup(bytes, (size_t)getpagesize()) + getpagesize();
+    TRY(segment_share(&channel, layout_neighbours(layout), layout->local_size,
+                      layout->local_size * window->part_bytes, &window->host));
+    window->base = window->host.base;
+    return GCOMM_OK;
+}
+
+static gcomm_status_t swap_views(struct team *team, struct call call, int device, struct window *window)
+{
+    const struct layout *layout = &team->layout;
+    struct window_view *views = calloc(layout->size, sizeof *views);
+    if (!views)
+        return FAIL_SYSTEM("allocate a list of mappings");
+    views[layout->rank] = (struct window_view){team->standing.roster->rank, device, window->base};
+    gcomm_status_t status =
+        host_combine_bytes(&team->lane, call, GCOMM_OR, views, layout->size * sizeof *views);
+    for (int i = 0; i < layout->local_size; i++)
+        if (device == WINDOW_ON_HOST || gpu_is_mapped(team, i))
+            window->views[window->view_count++] = views[layout_neighbours(layout)[i]];
+    free(views);
+    return status;
+}
+
+static void release(struct window *window)
+{
+    segment_release(&window->host);
+    gpu_unmap_window(window);
+    free(window);
+}
+
+gcomm_status_t symmetric_allocate(struct team *team, struct call call, size_t bytes, gpu_context_t context,
+                                  void **pointer)
+{
+    /* Nothing is made until all are known to want the same. */
+    TRY(blocking_meet(team, call));
+    struct window *window = calloc(1, sizeof *window + team->layout.local_size * sizeof *window->views);
+    if (!window)
+        return FAIL_SYSTEM("allocate a list of mappings");
+    int device = WINDOW_ON_HOST;
+    gcomm_status_t status =
+        context ? gpu_map_window(team, context, bytes, window, &device) : map_on_host(team, bytes, window);
+    if (status == GCOMM_OK)
+        status = swap_views(team, call, device, window);
+    if (status != GCOMM_OK) {
+        release(window);
+        return status;
+    }
+    /* A shrunk team keeps the slot, and so its memory. */
+    window->holder = team->standing.slot;
+    *pointer = window->own_part = window->base + team->layout.local_rank * window->part_bytes;
+    window_add(window);
+    return GCOMM_OK;
+}
+
+bool symmetric_is_held(const struct team *team, const void *pointer)
+{
+    return !team->is_shrunk && window_find(team->standing.slot, pointer);
+}
+
+gcomm_status_t symmetric_free(struct team *team, struct call call, void *pointer)
+{
+    struct window *window = window_find(team->standing.slot, pointer);
+    if (!window)
+        return FAIL(GCOMM_ERR_MISMATCH, "%p was freed twice in one group", pointer);
+    gcomm_status_t status = standing_check(&team->standing);
+    gpu_drain_window(window);
+    if (status == GCOMM_OK)
+        status = blocking_meet(team, call);
+    window_remove(window);
+    release(window);
+    return status;
+}

@@ -1,0 +1,166 @@
+#include "libgcomm/collective/wire.h"
+
+#include "libgcomm/transport/attach.h"
+#include "libgcomm/transport/window.h"
+
+#include <stdlib.h>
+
+enum {
+    PAGE_BYTES = 4096,
+};
+
+struct offer {
+    const char *address; /* the receiver's, if the flags are set */
+    struct attachment attachment;
+};
+
+enum answer {
+    ANSWER_TAKEN,
+    ANSWER_NOT_NOW,
+    ANSWER_CANNOT_ATTACH,
+};
+
+static gcomm_status_t allocate(struct lane *lane, const struct transfer *transfer, struct wire **wire)
+{
+    struct wire ***wires = &lane->wires[transfer->route][transfer->way != TRANSFER_OUT];
+    if (!*wires)
+        *wires = calloc(lane->layout->size, sizeof(struct wire *));
+    if (*wires && !(*wires)[transfer->peer])
+        (*wires)[transfer->peer] = calloc(1, sizeof **wire);
+    *wire = wire_of(lane, transfer);
+    return *wire ? GCOMM_OK : FAIL_SYSTEM("allocate a connection");
+}
+
+gcomm_status_t wire_open(struct lane *lane, const struct transfer *transfer, struct wire **opened)
+{
+    TRY(allocate(lane, transfer, opened));
+    struct wire *wire = *opened;
+    const struct layout *layout = lane->layout;
+    struct channel channel = lane_channel(lane, transfer->route);
+    bool is_shared = transfer->route == ROUTE_NODE;
+    int fd, peer = transfer->peer, readers = is_shared ? layout->local_size : 1;
+    uint32_t ring_bytes = select_ring_bytes(layout, is_shared);
+    wire->is_local = channel_is_local(&channel, peer);
+    if (wire->is_local && transfer->way == TRANSFER_OUT) {
+        TRY(pipe_open_writer(&wire->pipe, &channel, is_shared ? layout_neighbours(layout) : &peer, readers,
+                             ring_bytes));
+    } else {
+        TRY((transfer->way == TRANSFER_OUT ? channel_dial : channel_take)(&channel, peer, &fd));
+        if (fd < 0)
+            return GCOMM_OK;
+        if (wire->is_local)
+            TRY(pipe_open_reader(&wire->pipe, &channel, peer, fd, is_shared ? layout->local_rank : 0, readers,
+                                 ring_bytes));
+        else
+            wire->link = tcp_adopt(&lane->channel, peer, fd);
+    }
+    wire->is_open = true;
+    return GCOMM_OK;
+}
+
+bool wire_offer(const struct lane *lane, struct wire *wire, struct transfer *transfer, bool *has_moved)
+{
+    struct pipe *pipe = &wire->pipe;
+    uint32_t answer = ANSWER_NOT_NOW;
+    if (wire->is_begun ? !pipe_is_answered(pipe, &answer) : !pipe_has_room(pipe, sizeof(struct offer)))
+        return true;
+    if (!wire->is_begun && transfer->route != ROUTE_NODE) {
+        const char *mapped = window_translate(
+            transfer->from, transfer->bytes, channel_process(&lane->channel, transfer->peer), WINDOW_ON_HOST);
+        if (mapped || !wire->cannot_attach) {
+            struct offer offer = {mapped ? mapped : transfer->from, attach_offer(mapped != NULL)};
+            memcpy(pipe_data(pipe, sizeof offer), &offer, sizeof offer);
+            pipe_post(pipe, transfer->call, sizeof offer, true);
+            return *has_moved = wire->is_begun = true;
+        }
+    }
+    *has_moved = true;
+    wire->is_begun = false;
+    wire->cannot_attach |= answer == ANSWER_CANNOT_ATTACH;
+    transfer->keeps_to_itself = true;
+    transfer->is_done = answer == ANSWER_TAKEN;
+    transfer->done = transfer->is_done ? transfer->bytes : 0;
+    return transfer->is_done;
+}
+
+static enum answer read_offered(const struct lane *lane, struct wire *wire, const struct offer *offer,
+                                const struct transfer *transfer)
+{
+    if (offer->attachment.flags) {
+        cpu_copy(transfer->to, offer->address, transfer->bytes,
+                 select_streaming(lane->layout, transfer->bytes), NULL);
+        return ANSWER_TAKEN;
+    }
+    /* The kernel's string instructions crawl where the target is just ahead of the source within a page. */
+    if (((uintptr_t)transfer->to - (uintptr_t)offer->address - 1) % PAGE_BYTES < SHM_LINE_BYTES)
+        return ANSWER_NOT_NOW;
+    wire->has_attached = attach_is_safe() && (wire->has_attached || attach_is_genuine(&offer->attachment)) &&
+                         attach_read(&offer->attachment, transfer->to, offer->address, transfer->bytes);
+    return wire->has_attached ? ANSWER_TAKEN : ANSWER_CANNOT_ATTACH;
+}
+
+gcomm_status_t wire_take_offer(const struct lane *lane, struct wire *wire, struct transfer *transfer,
+                               const struct mover *mover)
+{
+    struct offer offer;
+    memcpy(&offer, pipe_data(&wire->pipe, sizeof offer), sizeof offer);
+    enum answer answer =
+        mover || transfer->follows ? ANSWER_NOT_NOW : read_offered(lane, wire, &offer, transfer);
+    pipe_answer(&wire->pipe, sizeof offer, answer);
+    transfer->is_done = answer == ANSWER_TAKEN;
+    /* A sender whose call has failed may have reused its buffer meanwhile. */
+    return standing_check(lane->channel.waiter.standing);
+}
+
+static size_t next_window_bytes(const struct transfer *transfer)
+{
+    return MIN(transfer->bytes - transfer->done, SELECT_WINDOW_BYTES);
+}
+
+/* In place, a window is received before its own has gone: two ranks would otherwise fill their sockets. */
+static gcomm_status_t begin_window(struct wire *wire, const struct transfer *transfer,
+                                   const struct mover *mover)
+{
+    struct tcp_message *message = &wire->message;
+    bool is_out = transfer->way == TRANSFER_OUT;
+    wire->window_bytes = message->data_left = next_window_bytes(transfer);
+    message->data = (is_out ? (char *)transfer->from : transfer->to) + transfer->done;
+    if (!mover && (is_out || !transfer->follows))
+        return GCOMM_OK;
+    if (!wire->bounce && !(wire->bounce = malloc(SELECT_WINDOW_BYTES)))
+        return FAIL_SYSTEM("allocate a network buffer");
+    if (is_out)
+        TRY(mover_copy(mover, MOVE_FROM_USER, wire->bounce, message->data, message->data_left, false));
+    message->data = wire->bounce;
+    return GCOMM_OK;
+}
+
+gcomm_status_t wire_advance_on_link(struct wire *wire, struct transfer *transfer, const struct mover *mover,
+                                    bool *has_moved)
+{
+    struct tcp_message *message = &wire->message;
+    if (!wire->is_begun) {
+        if (transfer->way == TRANSFER_OUT && !wire_may_go_on(transfer, next_window_bytes(transfer)))
+            return GCOMM_OK;
+        *message =
+            (struct tcp_message){transfer->call, .call_left = transfer->done ? 0 : sizeof transfer->call};
+        TRY(begin_window(wire, transfer, mover));
+        wire->is_begun = true;
+    }
+    TRY(transfer->way == TRANSFER_OUT ? tcp_send_some(&wire->link, message, has_moved)
+                                      : tcp_receive_some(&wire->link, transfer->call, message, has_moved));
+    if (!tcp_is_done(message) || !wire_may_go_on(transfer, wire->window_bytes))
+        return GCOMM_OK;
+    if (transfer->way == TRANSFER_IN && wire->bounce)
+        TRY(mover_copy(mover, MOVE_TO_USER, transfer->to + transfer->done, wire->bounce, wire->window_bytes,
+                       false));
+    *has_moved = true;
+    transfer->done += wire->window_bytes;
+    transfer->is_done = transfer->done == transfer->bytes;
+    wire->is_begun = false;
+    if (transfer->is_done) {
+        free(wire->bounce);
+        wire->bounce = NULL;
+    }
+    return GCOMM_OK;
+}

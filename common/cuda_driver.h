@@ -9,7 +9,7 @@
     X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetUuid_v2) X(cuDeviceGetAttribute)                     \
     X(cuDeviceCanAccessPeer) X(cuDevicePrimaryCtxRetain)                                                 \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxSynchronize)            \
-    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuMemAlloc) X(cuMemHostAlloc) X(cuMemFreeHost)              \
+    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuMemAlloc) X(cuMemHostAlloc)                               \
     X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemHostGetDevicePointer)                             \
     X(cuMemsetD8Async) X(cuMemcpyAsync) X(cuMemGetAllocationGranularity) X(cuMemCreate) X(cuMemRelease)  \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess)               \

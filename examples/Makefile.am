@@ -1,9 +1,13 @@
 examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/allreduce.c examples/allreduce_gpu.c examples/survivors.c
+dist_examples_DATA = examples/allreduce.c examples/allreduce_gpu.c examples/halo.c examples/survivors.c
 
 noinst_PROGRAMS += examples/allreduce
 examples_allreduce_LDADD = libgcomm/libgcomm.la
 examples_allreduce_LDFLAGS = -no-install
+
+noinst_PROGRAMS += examples/halo
+examples_halo_LDADD = libgcomm/libgcomm.la
+examples_halo_LDFLAGS = -no-install
 
 noinst_PROGRAMS += examples/survivors
 examples_survivors_LDADD = libgcomm/libgcomm.la

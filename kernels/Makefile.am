@@ -32,5 +32,5 @@ CLEANFILES += kernels/gpu_kernels.fatbin
 
 kernels/gpu_image.lo: kernels/gpu_kernels.fatbin
 kernels/gpu_kernels.fatbin: $(gpu_kernel_sources) common/reduction_table.h common/call.h kernels/$(am__dirstamp)
-	$(AM_V_GEN)$(NVCC) $(nvcc_flags) --threads 0 -fatbin -o $@ $<
+	$(AM_V_GEN)$(NVCC) $(nvcc_flags) --threads 0 -Xfatbin=-compress-all -fatbin -o $@ $<
 endif

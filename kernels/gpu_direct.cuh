@@ -1,5 +1,5 @@
-/* Small reductions, in one hop: every rank stamps its words into every peer that gets them, and combines all
- * that it gets. */
+/* Small collectives, in one hop: every rank stamps its words into every peer that gets them, and combines or
+ * stores all that it gets. */
 #pragma once
 
 #include "kernels/gpu_launch.cuh"
@@ -7,12 +7,49 @@
 
 constexpr int PEERS_AT_ONCE = 7; /* those in a node of eight */
 
-/* Returns false if it gave up. */
-template <typename Reduction>
-DEVICE_INLINE bool direct_reduce(const gpu_direct_arguments &call, const char *lines, uint64_t stamp,
-                                 Word own, Word &result)
-{
+/* Takes each rank's word at one offset, in rank order. */
+template <typename Reduction> struct Combiner {
     Accumulator<Reduction, Word> accumulator = {};
+
+    DEVICE_INLINE Word prepare(const gpu_direct_arguments &call, Word input)
+    {
+        return prepared<Reduction>(input, call.operand);
+    }
+
+    __device__ __forceinline__ void take(const gpu_direct_arguments &, int rank, uint32_t, Word word)
+    {
+        accumulator.add(word, rank == 0);
+    }
+
+    __device__ __forceinline__ void finish(const gpu_direct_arguments &call, uint32_t offset)
+    {
+        store_user(call.recv, offset, call.bytes, accumulator.result(GCOMM_AVG, call.operand));
+    }
+};
+
+struct Gatherer {
+    DEVICE_INLINE Word prepare(const gpu_direct_arguments &, Word input)
+    {
+        return input;
+    }
+
+    __device__ __forceinline__ void take(const gpu_direct_arguments &call, int rank, uint32_t offset,
+                                         Word word)
+    {
+        store_user(call.recv + rank * call.bytes, offset, call.bytes, word);
+    }
+
+    __device__ __forceinline__ void finish(const gpu_direct_arguments &, uint32_t)
+    {
+    }
+};
+
+/* Returns false if it gave up. */
+template <typename Taker>
+DEVICE_INLINE bool direct_receive(const gpu_direct_arguments &call, uint32_t offset, const char *lines,
+                                  uint64_t stamp, Word own, bool gets)
+{
+    Taker taker;
     int rank = call.launch.rank, peers = call.launch.size - 1;
 #pragma unroll 1
     for (int first = 0; first < peers; first += PEERS_AT_ONCE) {
@@ -32,23 +69,23 @@ DEVICE_INLINE bool direct_reduce(const gpu_direct_arguments &call, const char *l
                 return false;
         }
 #pragma unroll
-        for (int i = 0; i < PEERS_AT_ONCE && first + i < peers; i++) {
+        for (int i = 0; i < PEERS_AT_ONCE && first + i < peers && gets; i++) {
             if (first + i == rank)
-                accumulator.add(own, first + i == 0);
-            accumulator.add(received[i].word, first + i == 0 && rank > 0);
+                taker.take(call, rank, offset, own);
+            taker.take(call, first + i + (first + i >= rank), offset, received[i].word);
         }
     }
-    if (rank == peers)
-        accumulator.add(own, peers == 0);
-    result = accumulator.result(GCOMM_AVG, call.operand);
+    if (rank == peers && gets)
+        taker.take(call, rank, offset, own);
+    if (gets)
+        taker.finish(call, offset);
     return true;
 }
 
-template <typename Reduction>
+template <typename Taker>
 DEVICE_INLINE Word direct_input(const gpu_direct_arguments &call, int rank, uint32_t offset)
 {
-    return prepared<Reduction>(load_user<Word>(call.send + rank * call.stride, offset, call.bytes),
-                               call.operand);
+    return Taker::prepare(call, load_user<Word>(call.send + rank * call.stride, offset, call.bytes));
 }
 
 DEVICE_INLINE void direct_stamp(const gpu_launch &launch, int peer, uint32_t line, Line value)
@@ -57,7 +94,7 @@ DEVICE_INLINE void direct_stamp(const gpu_launch &launch, int peer, uint32_t lin
     store_line(scratch_of(launch, peer)->lines + line + row * blockDim.x * sizeof(Line), value);
 }
 
-template <typename Reduction>
+template <typename Taker>
 DEVICE_INLINE void direct_stamp_blocks(const gpu_direct_arguments &call, uint32_t offset, uint32_t line,
                                        uint64_t stamp)
 {
@@ -68,7 +105,7 @@ DEVICE_INLINE void direct_stamp_blocks(const gpu_direct_arguments &call, uint32_
 #pragma unroll
         for (int i = 0; i < PEERS_AT_ONCE; i++)
             if (first + i < launch.size - 1)
-                words[i] = direct_input<Reduction>(call, first + i + (first + i >= launch.rank), offset);
+                words[i] = direct_input<Taker>(call, first + i + (first + i >= launch.rank), offset);
 #pragma unroll
         for (int i = 0; i < PEERS_AT_ONCE; i++)
             if (first + i < launch.size - 1)
@@ -78,7 +115,7 @@ DEVICE_INLINE void direct_stamp_blocks(const gpu_direct_arguments &call, uint32_
 
 /* Two sets of lines suffice: a rank starts call n + 2 only after every peer has begun call n + 1. So even a
  * rank that gets nothing takes each block's first word. */
-template <typename Reduction> DEVICE_INLINE void reduce_directly(const gpu_direct_arguments &call)
+template <typename Taker> DEVICE_INLINE void meet_directly(const gpu_direct_arguments &call)
 {
     const gpu_launch &launch = call.launch;
     count_begun(launch, &own_scratch(launch)->calls[blockIdx.x]);
@@ -96,9 +133,9 @@ template <typename Reduction> DEVICE_INLINE void reduce_directly(const gpu_direc
     uint32_t line = first_line, offset = first_word;
     /* A call without data still meets its peers. */
     for (; offset < call.bytes || offset == 0; offset += word_step, line += line_step) {
-        own = direct_input<Reduction>(call, launch.rank, offset);
+        own = direct_input<Taker>(call, launch.rank, offset);
         if (call.stride) {
-            direct_stamp_blocks<Reduction>(call, offset, line, stamp);
+            direct_stamp_blocks<Taker>(call, offset, line, stamp);
             continue;
         }
         bool is_for_all = call.root < 0 || (threadIdx.x == 0 && offset == first_word);
@@ -117,11 +154,10 @@ template <typename Reduction> DEVICE_INLINE void reduce_directly(const gpu_direc
     while (offset != first_word) {
         offset -= word_step;
         line -= line_step;
-        Word result;
-        if (!direct_reduce<Reduction>(call, own_scratch(launch)->lines + line, stamp, own, result) || !gets)
-            return;
+        Word current = own;
         if (offset != first_word)
-            own = direct_input<Reduction>(call, launch.rank, offset - word_step);
-        store_user(call.recv, offset, call.bytes, result);
+            own = direct_input<Taker>(call, launch.rank, offset - word_step);
+        if (!direct_receive<Taker>(call, offset, own_scratch(launch)->lines + line, stamp, current, gets))
+            return;
     }
 }

@@ -5,14 +5,16 @@
 
 #define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads, 2)
 
-#define DEFINE_DIRECT_KERNEL(type, op)                                             \
-    KERNEL(GPU_DIRECT_THREADS)                                                     \
-    GPU_DIRECT_KERNEL(type, op)(const __grid_constant__ gpu_direct_arguments call) \
-    {                                                                              \
-        reduce_directly<Reduction##type##op>(call);                                \
-        count_finished(call.launch);                                               \
+#define DEFINE_DIRECT_KERNEL(name, Taker)                                              \
+    KERNEL(GPU_DIRECT_THREADS) name(const __grid_constant__ gpu_direct_arguments call) \
+    {                                                                                  \
+        meet_directly<Taker>(call);                                                    \
+        count_finished(call.launch);                                                   \
     }
-REDUCTIONS(DEFINE_DIRECT_KERNEL)
+#define DEFINE_COMBINING_KERNEL(type, op) \
+    DEFINE_DIRECT_KERNEL(GPU_DIRECT_KERNEL(type, op), Combiner<Reduction##type##op>)
+REDUCTIONS(DEFINE_COMBINING_KERNEL)
+DEFINE_DIRECT_KERNEL(GPU_GATHERING_KERNEL, Gatherer)
 
 KERNEL(GPU_THREADS) GPU_SLICED_KERNEL(const __grid_constant__ gpu_sliced_arguments call)
 {

@@ -183,6 +183,7 @@ struct gpu_mailbox {
 };
 
 #define GPU_DIRECT_KERNEL(type, op) gcomm_direct_##type##_##op
+#define GPU_GATHERING_KERNEL gcomm_direct_gathering
 #define GPU_SLICED_KERNEL gcomm_sliced
 #define GPU_EXCHANGE_KERNEL(capacity) gcomm_exchange_##capacity
 

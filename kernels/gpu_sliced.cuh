@@ -169,15 +169,14 @@ DEVICE_INLINE void sliced_reduce(const Sliced &call, Progress progress)
         reduce_by(call.reduction, {chunk.offset(rank), chunk.inputs(1), chunk.result(0), chunk.bytes(rank)});
 }
 
-/* The GPU's memory would otherwise idle during the barrier. */
-DEVICE_INLINE void sliced_prefetch_next_inputs(const Sliced &call, Progress progress)
+/* A root reads alone, and so has little in flight. For the others, this would only crowd L2. */
+DEVICE_INLINE void sliced_prefetch_at_root(const Sliced &call, Progress progress)
 {
-    int owner = threadIdx.x, rank = call.launch.rank;
+    int owner = threadIdx.x;
     progress.step++;
-    if (owner >= call.launch.size || !is_party(call, call.givers, rank, owner))
-        return;
-    Chunk chunk(call, progress, owner == rank && call.reduction >= 0 && !stages_own_input(call));
-    prefetch_span(call.send + chunk.offset(owner), chunk.bytes(owner));
+    Chunk next(call, progress, 0);
+    if (owner < call.launch.size && call.givers == PARTY_ROOT && call.launch.rank == call.root)
+        prefetch_span(call.send + next.offset(owner), next.bytes(owner));
 }
 
 /* Needs a barrier before the plan is used. */
@@ -289,7 +288,7 @@ DEVICE_INLINE void move_in_slices(const Sliced &call)
             sliced_reduce(call, progress);
         if (!is_second) {
             if (!offers && !progress.is_direct && !is_last)
-                sliced_prefetch_next_inputs(call, progress);
+                sliced_prefetch_at_root(call, progress);
             if (progress.is_direct ? fetches(call) : is_stepwise || !is_last)
                 __syncthreads();
             continue;

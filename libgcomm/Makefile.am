@@ -57,6 +57,7 @@ libgcomm_libruntime_la_SOURCES = \
 if HAVE_CUDA
 libgcomm_libruntime_la_SOURCES += \
 	libgcomm/base/cuda.c libgcomm/base/cuda.h \
+	libgcomm/base/pinned.c libgcomm/base/pinned.h \
 	libgcomm/collective/gpu.c \
 	libgcomm/collective/gpu_kernel_set.c libgcomm/collective/gpu_kernel_set.h \
 	libgcomm/collective/gpu_peers.c libgcomm/collective/gpu_peers.h \

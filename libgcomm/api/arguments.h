@@ -39,8 +39,9 @@ ARGUMENTS_INLINE gcomm_status_t arguments_check_scalars(const struct team *team,
     if (given->op >= GCOMM_AND && given->op <= GCOMM_XOR && !type_is_integer(given->type))
         return FAIL(GCOMM_ERR_ARGUMENT, "GCOMM_%s is for integers, not GCOMM_%s", operation_name(given->op),
                     type_name(given->type));
+    ssize_t most_bytes;
     if (given->count >> CALL_COUNT_BITS ||
-        __builtin_mul_overflow_p(given->count * sizeof(double), size, (ssize_t)0))
+        __builtin_mul_overflow(given->count * sizeof(double), size, &most_bytes))
         return FAIL(GCOMM_ERR_ARGUMENT, "the count, %zd, is negative or past the limit of 2^%d",
                     (ssize_t)given->count, CALL_COUNT_BITS);
     if ((unsigned)given->root >= (unsigned)size)

@@ -21,7 +21,7 @@ static gcomm_status_t list_messages(struct batch *batch)
 {
     batch->transfer_count = 0;
     batch->first_message = NULL;
-    batch->has_collectives = false;
+    batch->has_collectives = batch->is_forked = false;
     bool has_own = false;
     for (struct request *request = batch->requests; request < batch->requests + batch->count; request++) {
         batch->has_collectives |= !call_is_message(request->work.kind);
@@ -42,29 +42,43 @@ static gcomm_status_t list_messages(struct batch *batch)
     return GCOMM_OK;
 }
 
-/* A team is freed last, and whatever has happened. `stream` stands in for the calls' own, if it is set. */
-static gcomm_status_t run_calls(struct batch *batch, gcomm_stream_t stream)
+static bool frees(const struct request *request)
 {
-    struct request *freeing = NULL;
+    return request->work.kind == CALL_FREE || request->work.kind == CALL_FREE_TEAM;
+}
+
+/* Makes the batch's call at `index`, if it is a collective, or after the last, its messages. */
+static gcomm_status_t run_call(const struct batch *batch, int index)
+{
+    const struct request *request = index < batch->count ? &batch->requests[index] : batch->first_message;
+    if (!request || (index < batch->count && (call_is_message(request->work.kind) || frees(request))))
+        return GCOMM_OK;
+    struct request moved;
+    if (batch->is_forked || index < batch->count) {
+        moved = *request;
+        moved.stream = batch->is_forked ? gpu_own_stream(request->team) : request->stream;
+        request = &moved;
+    }
+    return index < batch->count ? request_run(&moved)
+                                : request_run_messages(request, batch->transfers, batch->transfer_count);
+}
+
+/* Memory and then the team are freed last, and whatever has happened. */
+static gcomm_status_t run_blocking_calls(const struct batch *batch)
+{
     gcomm_status_t status = GCOMM_OK;
-    for (int i = 0; batch->has_collectives && i < batch->count; i++) {
-        struct request *request = &batch->requests[i];
-        if (request->work.kind == CALL_FREE_TEAM) {
-            freeing = request;
-        } else if (status == GCOMM_OK && !call_is_message(request->work.kind)) {
-            struct request moved = *request;
-            moved.stream = stream ? stream : request->stream;
-            status = request_run(&moved);
+    for (int i = batch->has_collectives ? 0 : batch->count; i <= batch->count && status == GCOMM_OK; i++)
+        status = run_call(batch, i);
+    struct request *of_team = NULL;
+    for (int i = 0; batch->has_collectives && i <= batch->count; i++) {
+        struct request *request = i < batch->count ? &batch->requests[i] : of_team;
+        if (i < batch->count && request->work.kind == CALL_FREE_TEAM)
+            of_team = request;
+        else if (request && frees(request)) {
+            gcomm_status_t freed = request_run(request);
+            status = status == GCOMM_OK ? freed : status;
         }
     }
-    if (status == GCOMM_OK && batch->first_message) {
-        gcomm_stream_t own = batch->first_message->stream;
-        batch->first_message->stream = stream ? stream : own;
-        status = request_run_messages(batch->first_message, batch->transfers, batch->transfer_count);
-        batch->first_message->stream = own;
-    }
-    if (freeing)
-        request_run(freeing);
     return status;
 }
 
@@ -78,7 +92,7 @@ static gcomm_status_t run_waiting_part(struct batch *batch)
 {
     struct team *team = team_of(batch);
     if (!is_on_streams(batch))
-        return run_calls(batch, NULL);
+        return run_blocking_calls(batch);
     TRY(request_admit(team, GROUP_END));
     standing_begin_messages(&team->standing, call_make(CALL_GPU_SETUP, 0, 0, 0));
     return request_end(team, GROUP_END, gpu_prepare(team, batch->requests->context, needs_of(batch)));
@@ -124,6 +138,12 @@ static bool share_a_stream(const struct request *a, const struct request *b)
     return a->stream == b->stream && a->context == b->context;
 }
 
+static bool are_ordered(const struct request *a, const struct request *b)
+{
+    return a->context == b->context &&
+           (a->stream == b->stream || gpu_is_legacy_stream(a->stream) || gpu_is_legacy_stream(b->stream));
+}
+
 /* Kernels on one stream would wait for one another, and one kernel does all of a team's messages. */
 static bool needs_own_stream(const struct batch *batches, const struct batch *batch)
 {
@@ -132,7 +152,7 @@ static bool needs_own_stream(const struct batch *batches, const struct batch *ba
         if (call_is_message(request->work.kind) && !share_a_stream(request, batch->first_message))
             return true;
         for (const struct request *earlier = batches->requests; earlier < batch->requests; earlier++)
-            if (share_a_stream(request, earlier))
+            if (are_ordered(request, earlier))
                 return true;
     }
     return false;
@@ -158,9 +178,15 @@ static void queue_on_streams(struct batch *batches, int count)
         batch->is_forked = batch->outcome.status == GCOMM_OK && needs_own_stream(batches, batch);
         tie_streams(batch, gpu_fork);
     }
-    for (struct batch *batch = batches; batch < batches + count; batch++)
-        if (batch->outcome.status == GCOMM_OK)
-            note_outcome(batch, run_calls(batch, batch->is_forked ? gpu_own_stream(team_of(batch)) : NULL));
+    /* In turns: the driver blocks once one stream has too many kernels, which may be waiting for another's.
+     */
+    for (int index = 0, most = 0; index <= most; index++) {
+        for (struct batch *batch = batches; batch < batches + count; batch++) {
+            most = MAX(most, batch->count);
+            if (index <= batch->count && batch->outcome.status == GCOMM_OK)
+                note_outcome(batch, run_call(batch, index));
+        }
+    }
     for (struct batch *batch = batches; batch < batches + count; batch++)
         tie_streams(batch, gpu_join);
 }
@@ -171,7 +197,7 @@ gcomm_status_t batches_run(struct batch *batches, int count)
         if (list_messages(batch) != GCOMM_OK)
             return request_refuse(team_of(batch), GROUP_END);
     if (count == 1 && !is_on_streams(batches))
-        return run_calls(batches, NULL);
+        return run_blocking_calls(batches);
     for (struct batch *batch = batches; batch < batches + count; batch++)
         batch->outcome = (struct batch_outcome){GCOMM_OK, NULL};
     if (count > 1)

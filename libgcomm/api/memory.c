@@ -33,12 +33,25 @@ gcomm_status_t gcomm_alloc(size_t bytes, gcomm_memory_t memory, gcomm_team_t tea
                               : standing_fail(&found->standing, __func__, status);
 }
 
+static gcomm_status_t refuse_unknown(struct team *team, const char *function, const void *pointer)
+{
+    error_describe(
+        "%p did not come from gcomm_alloc on this team, or has been freed; pass that team, or its survivors",
+        pointer);
+    return request_refuse(team, function);
+}
+
 static gcomm_status_t release(const struct request *request)
 {
     struct team *team = request->team;
+    struct window *window = symmetric_find(team, request->out);
+    struct call call = request->work.call;
+    if (!window)
+        return refuse_unknown(team, request->function, request->out);
     TRY(request_refuse_if_busy(team, request->function));
-    standing_begin_collective(&team->standing, request->work.call);
-    return request_end(team, request->function, symmetric_free(team, request->work.call, request->out));
+    call.detail = window->serial;
+    standing_begin_collective(&team->standing, call);
+    return request_end(team, request->function, symmetric_free(team, call, window));
 }
 
 gcomm_status_t gcomm_free(void *pointer, gcomm_team_t team)
@@ -46,11 +59,6 @@ gcomm_status_t gcomm_free(void *pointer, gcomm_team_t team)
     FIND_TEAM(found, team);
     if (!pointer)
         return GCOMM_OK;
-    if (!symmetric_is_held(found, pointer))
-        return REFUSE(found,
-                      "%p did not come from gcomm_alloc on this team, or has been freed; pass that team, "
-                      "or its survivors",
-                      pointer);
     return group_add_or_run(
         &(struct request){found, __func__, work_without_data(CALL_FREE), .act = release, .out = pointer});
 }

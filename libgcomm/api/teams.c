@@ -113,8 +113,14 @@ gcomm_status_t gcomm_team_expand(gcomm_team_t team, int count, gcomm_team_t *han
 
 static gcomm_status_t free_team(const struct request *request)
 {
-    team_free(request->team, request->function);
-    return GCOMM_OK;
+    struct team *team = request->team;
+    if (symmetric_find(team, NULL)) {
+        error_describe("the team still has symmetric memory; give that to gcomm_free first");
+        return request_refuse(team, request->function);
+    }
+    TRY(request_refuse_if_busy(team, request->function));
+    world_remove_team(team);
+    return team_free(team, request->function);
 }
 
 gcomm_status_t gcomm_team_free(gcomm_team_t team)
@@ -126,15 +132,8 @@ gcomm_status_t gcomm_team_free(gcomm_team_t team)
         return REFUSE(found,
                       "GCOMM_WORLD, GCOMM_NODE and their survivors last as long as the program; free only "
                       "teams that were split from them");
-    if (symmetric_is_held(found, NULL))
-        return REFUSE(found, "the team still has symmetric memory; give that to gcomm_free first");
-    if (!found->is_shrunk)
-        TRY(request_refuse_if_busy(found, __func__));
-    struct request request = {found, __func__, work_without_data(CALL_FREE_TEAM), .act = free_team};
-    if (group_is_open())
-        TRY(group_add(&request));
-    world_remove_team(found);
-    return group_is_open() ? GCOMM_OK : request_run(&request);
+    return group_add_or_run(
+        &(struct request){found, __func__, work_without_data(CALL_FREE_TEAM), .act = free_team});
 }
 
 gcomm_status_t gcomm_team_set_errors(gcomm_team_t team, gcomm_errors_t errors)
@@ -146,7 +145,8 @@ gcomm_status_t gcomm_team_set_errors(gcomm_team_t team, gcomm_errors_t errors)
         return FAIL(GCOMM_ERR_UNSUPPORTED,
                     "this launcher cannot tell all ranks of an error, so errors stay fatal; "
                     "start the program with `srun --gcomm` or `gcomm run`");
-    found->standing.slot->returns_errors = errors == GCOMM_ERRORS_RETURN;
+    if (!found->is_shrunk)
+        found->standing.slot->returns_errors = errors == GCOMM_ERRORS_RETURN;
     return GCOMM_OK;
 }
 

@@ -54,7 +54,8 @@ gcomm_status_t standing_open(struct standing *standing, const char *name)
         index++;
     if (index < BOARD_MAX_TEAMS) {
         struct board_team *slot = standing->slot = &seat->teams[index];
-        slot->begun = slot->epoch = slot->faults_clear = slot->returns_errors = slot->has_failed = 0;
+        slot->begun = 0;
+        slot->epoch = slot->faults_clear = slot->returns_errors = slot->has_failed = 0;
         slot->id = standing->id;
         snprintf(slot->name, sizeof slot->name, "%s", name);
         slot->is_taken = true;
@@ -74,9 +75,17 @@ void standing_reopen(struct standing *standing)
     standing->faults_clear = standing->faults_before = board->fault_count;
     for (uint32_t i = 0; i < standing->faults_before; i++)
         standing->epoch += strikes(standing, &board->faults[i]);
-    slot->begun = slot->has_failed = 0;
+    slot->begun = 0;
+    slot->has_failed = false;
     slot->epoch = standing->epoch;
     slot->faults_clear = standing->faults_before;
+}
+
+void standing_retire(struct standing *standing)
+{
+    static struct board_team nowhere;
+    nowhere.returns_errors = true;
+    standing->slot = &nowhere;
 }
 
 void standing_close(struct standing *standing)
@@ -194,15 +203,12 @@ gcomm_status_t standing_refuse(const struct standing *standing, const char *func
 
 gcomm_status_t standing_fail(struct standing *standing, const char *function, gcomm_status_t status)
 {
-    struct board_team *slot = standing->slot;
     gcomm_status_t earlier = standing_check(standing);
     if (earlier == GCOMM_OK)
         earlier = report_and_await_verdict(standing, CLAIM_REPORT_BROKEN, -1,
                                            standing_refuse(standing, function, status));
     if (!standing_returns_errors(standing))
         report_fatal_error(standing->roster);
-    /* The slot may have gone on to the survivors. */
-    if (slot->id == standing->id && slot->epoch == standing->epoch)
-        slot->has_failed = true;
+    standing->slot->has_failed = true;
     return earlier;
 }

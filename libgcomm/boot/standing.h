@@ -4,9 +4,12 @@
 
 #include "libgcomm/boot/roster.h"
 
+#define MEMBER_SIBLING_BASE (BOARD_MAX_TEAMS + 1)
+
 struct member {
     int process; /* a rank of the roster */
-    int sibling; /* tells apart the ranks of one process; 0 for the process itself */
+    /* 0 for the process itself. Each expansion adds a digit, from 1, in base MEMBER_SIBLING_BASE. */
+    uint64_t sibling;
 };
 
 struct standing {
@@ -36,6 +39,9 @@ gcomm_status_t standing_open(struct standing *standing, const char *name);
 
 /* With the slot set too, begins the epoch after the faults that the log has now. */
 void standing_reopen(struct standing *standing);
+
+/* For a team that has failed, once its survivors have its slot. */
+void standing_retire(struct standing *standing);
 
 void standing_close(struct standing *standing);
 

@@ -61,15 +61,18 @@ static gcomm_status_t find_context(const struct team *team, struct buffers buffe
 {
     const struct gpu_team *gpu = team->gpu;
     struct memory_facts telling = buffers.send.kind > buffers.recv.kind ? buffers.send : buffers.recv;
-    if (stream != NULL && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD)
+    if (!gpu_is_legacy_stream(stream) && stream != CU_STREAM_PER_THREAD)
         TRY_CUDA(cuStreamGetCtx, stream, context);
     else if (!buffers.is_any_used || (gpu && (telling.kind != MEMORY_DEVICE || !telling.context)))
         TRY(gpu_find_own_context(team, context));
     else
         TRY(cuda_context_of(telling, context));
-    if (gpu && (*context != gpu->context || is_on_another_device(buffers.send, gpu->device) ||
-                is_on_another_device(buffers.recv, gpu->device)))
-        return gpu_team_refuse_context(gpu);
+    int device = gpu ? gpu->device : 0;
+    if (!gpu)
+        TRY(IN_CONTEXT(*context, CUDA_STATUS(cuCtxGetDevice, &device)));
+    if ((gpu && *context != gpu->context) || is_on_another_device(buffers.send, device) ||
+        is_on_another_device(buffers.recv, device))
+        return gpu_team_refuse_context(device);
     return GCOMM_OK;
 }
 

@@ -8,6 +8,12 @@
 
 typedef struct CUctx_st *gpu_context_t;
 
+/* CU_STREAM_LEGACY is 1. Most other streams wait for it, and it for them. */
+static inline bool gpu_is_legacy_stream(gcomm_stream_t stream)
+{
+    return (uintptr_t)stream <= 1;
+}
+
 /* Makes `device` the thread's current one, unless the program has used CUDA already. */
 gcomm_status_t gpu_adopt_device(int device);
 
@@ -59,11 +65,11 @@ bool gpu_is_mapped(const struct team *team, int local_rank);
 void gpu_drain_window(const struct window *window);
 void gpu_unmap_window(struct window *window);
 
-/* Waits for the team's streams. */
+/* Waits for the team's calls on streams. */
 gcomm_status_t gpu_drain(struct team *team);
 
-/* The same, but it first lets them go, which ends their use. */
+/* For a team that has failed: lets its streams go, and waits for the whole context. */
 void gpu_quiesce(struct team *team);
 
-/* After that. */
+/* After either. */
 void gpu_release(struct team *team);

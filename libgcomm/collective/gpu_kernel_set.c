@@ -42,6 +42,7 @@ static gcomm_status_t load(struct gpu_kernel_set *kernels)
         TRY_CUDA(cuModuleGetFunction, &kernels->direct[i], module, direct_names[i]);
     for (size_t i = 0; i < sizeof exchanges / sizeof *exchanges; i++)
         TRY_CUDA(cuModuleGetFunction, &kernels->exchanges[i], module, exchanges[i].name);
+    TRY_CUDA(cuModuleGetFunction, &kernels->gathering, module, NAME_OF(GPU_GATHERING_KERNEL));
     TRY_CUDA(cuModuleGetFunction, &kernels->sliced, module, NAME_OF(GPU_SLICED_KERNEL));
     int ptx;
     TRY_CUDA(cuFuncGetAttribute, &ptx, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernels->sliced);

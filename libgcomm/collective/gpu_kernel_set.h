@@ -6,7 +6,7 @@
 
 struct gpu_kernel_set {
     CUfunction direct[REDUCTION_COUNT];
-    CUfunction sliced;
+    CUfunction gathering, sliced;
     CUfunction exchanges[3]; /* by GPU_EXCHANGE_CAPACITIES */
     bool can_start_early;    /* each awaits the stream's previous kernel itself */
 };

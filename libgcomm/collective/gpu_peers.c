@@ -206,7 +206,7 @@ gcomm_status_t gpu_peers_prepare(struct team *team, struct gpu_needs needs)
         CUcontext current;
         TRY_CUDA(cuCtxGetCurrent, &current);
         if (current != team->gpu->context)
-            return gpu_team_refuse_context(team->gpu);
+            return gpu_team_refuse_context(team->gpu->device);
     }
     return gpu_is_prepared(team, needs) ? GCOMM_OK : OUTSIDE_CAPTURE(prepare(team, needs));
 }

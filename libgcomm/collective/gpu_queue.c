@@ -61,11 +61,12 @@ static gcomm_status_t launch_direct(struct queue *queue, const struct work *work
         .bytes = work->bytes,
         .stride = work_sends_blocks(work) ? work->bytes : 0,
         .capacity = shape.capacity,
-        .root = work->kind == CALL_REDUCE ? work->root : -1,
+        .root = call_has_root(work->kind) ? work->root : -1,
         .operand = work_operand(work, gpu->size),
     };
-    return launch(queue, gpu->kernels->direct[reduction_find(work->type, work->op)], shape,
-                  &arguments.launch);
+    CUfunction kernel = work_combines(work) ? gpu->kernels->direct[reduction_find(work->type, work->op)]
+                                            : gpu->kernels->gathering;
+    return launch(queue, kernel, shape, &arguments.launch);
 }
 
 /* The address that a buffer has for a peer, or NULL. */
@@ -79,15 +80,17 @@ static char *moved_back(const char *pointer, size_t bytes)
     return cuda_pointer(cuda_address(pointer) - bytes);
 }
 
-static void place_buffers(const struct gpu_team *gpu, const struct work *work,
-                          struct gpu_sliced_arguments *call)
+/* In a team that returns errors, a rank must not be written to after its stream has been let go. */
+static void place_buffers(const struct team *team, const struct work *work, struct gpu_sliced_arguments *call)
 {
+    const struct gpu_team *gpu = team->gpu;
     size_t send_shift = call->givers == PARTY_OWNER ? gpu->rank * work->bytes : 0;
     size_t recv_shift = call->getters == PARTY_OWNER ? gpu->rank * work->bytes : 0;
     call->send = moved_back(work->send, send_shift);
     call->recv = moved_back(work->recv, recv_shift);
     call->is_offered =
         gpu->capacity.may_spin && call->scaling < 0 && gpu->size > 1 &&
+        (call->getters == PARTY_OWNER || !standing_returns_errors(&team->standing)) &&
         (call->reduction < 0 || (cuda_address(work->send) | call->slice_bytes) % GPU_PACK_BYTES == 0);
     for (int index = 0; index < gpu->size && call->is_offered; index++) {
         if (index == gpu->rank)
@@ -118,7 +121,7 @@ static gcomm_status_t launch_sliced(struct queue *queue, const struct work *work
         .direct_part_bytes = shape.direct_part_bytes,
         .end_step = shape.steps,
     };
-    place_buffers(gpu, work, &arguments);
+    place_buffers(queue->team, work, &arguments);
     if (gpu->capacity.may_spin)
         return launch(queue, gpu->kernels->sliced, shape, &arguments.launch);
     /* A kernel that spun would hold the GPU for its whole turn, while the peer that it waits for cannot run.
@@ -219,7 +222,9 @@ static gcomm_status_t launch_relayed_reduction(struct queue *queue, const struct
 
 gcomm_status_t gpu_queue_collective(struct team *team, const struct work *work, CUstream stream)
 {
-    if (team->layout.size == 1 && work->op != GCOMM_SCALED_SUM)
+    /* Even alone, a reduction scales, and saturates an 8-bit infinity. */
+    bool changes_data = work_combines(work) && (work->op == GCOMM_SCALED_SUM || work->type == GCOMM_F8_E5M2);
+    if (team->layout.size == 1 && !changes_data)
         return cuda_copy(work->recv + work_span_from(work, 0).offset,
                          work->send + work_span_to(work, 0).offset, work->bytes, stream);
     struct queue queue;

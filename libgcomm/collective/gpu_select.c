@@ -6,7 +6,8 @@ enum {
     ROW_BYTES = WARP * GPU_PACK_BYTES,
     DIRECT_PASSES = 8, /* words that a thread takes in turn */
     DIRECT_READ_BYTES =
-        896 << 10, /* the most that each rank reads from its peers' lines; a root, twice that */
+        896 << 10,              /* the most that each rank reads from its peers' lines; a root, twice that */
+    GATHERED_BYTES = 256 << 10, /* the same where it stores them all */
     DIRECT_LEAST_THREADS = 128,
 
     /* What one block takes in a step. More would not stay in L2. */
@@ -96,6 +97,12 @@ struct gpu_shape gpu_select_shape(struct gpu_capacity team, const struct work *w
     if (work_combines(work))
         return shape_direct(team, work->bytes, work->kind == CALL_REDUCE, &shape) ? shape
                                                                                   : shape_sliced(team, work);
+    bool gathers =
+        work_receives_blocks(work) && work->kind != CALL_ALLGATHERV && work->kind != CALL_ALLTOALLV;
+    struct gpu_shape direct;
+    if (gathers && work->bytes * (team.ranks - 1) <= GATHERED_BYTES &&
+        shape_direct(team, work->bytes, false, &direct))
+        return direct;
     if (call_is_alltoall(work->kind) || work->kind == CALL_ALLGATHERV)
         return shape;
     /* Pipes would stage the same data once for each peer. */

@@ -1,5 +1,6 @@
 #include "libgcomm/collective/gpu_team.h"
 
+#include "libgcomm/base/pinned.h"
 #include "libgcomm/collective/gpu.h"
 
 #include <stdlib.h>
@@ -15,15 +16,15 @@ static int mps_percentage(void)
 static gcomm_status_t measure_blocks(const struct team *team, struct gpu_team *gpu)
 {
     const struct roster *roster = team->standing.roster;
-    struct gpu_sharing sharing = {.percentage = 100, .has_servers = team->layout.size > gpu->size};
+    struct gpu_sharing sharing = {
+        .percentage = 100, .siblings = team->siblings, .has_servers = team->layout.size > gpu->size};
     int is_under_mps, neighbours = 0;
     TRY_CUDA(cuDeviceGetAttribute, &sharing.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
              gpu->device);
     TRY_CUDA(cuDeviceGetAttribute, &is_under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, gpu->device);
     for (int rank = 0; rank < roster_size(roster); rank++)
         neighbours += roster_is_on_this_node(roster, rank);
-    for (int rank = 0; rank < team->layout.size; rank++)
-        sharing.siblings += team->layout.members[rank].process == roster->rank;
+
     if (is_under_mps)
         sharing.percentage = mps_percentage();
     sharing.processes = !is_under_mps ? 1 : sharing.percentage < 100 ? 100 / sharing.percentage : neighbours;
@@ -50,8 +51,7 @@ gcomm_status_t gpu_team_create(struct team *team)
         (struct gpu_scratch *)(gpu->scratch->base + gpu->rank * gpu->scratch->part_bytes);
     TRY_CUDA(cuMemsetD8Async, cuda_address(own), 0, sizeof *own, gpu->stream);
     TRY_CUDA(cuStreamSynchronize, gpu->stream);
-    TRY_CUDA(cuMemHostAlloc, (void **)&gpu->signals, sizeof *gpu->signals, CU_MEMHOSTALLOC_DEVICEMAP);
-    *gpu->signals = (struct gpu_signals){0};
+    TRY(pinned_take(sizeof *gpu->signals, (void **)&gpu->signals));
     TRY(stream_order_init(&gpu->order, &own->finished));
     gpu->peers[gpu->rank] = (struct gpu_peer){.is_met = true, .is_mapped = true, .blocks = gpu->blocks};
     TRY_CUDA(cuDeviceGetUuid_v2, &gpu->peers[gpu->rank].gpu, gpu->device);
@@ -59,17 +59,19 @@ gcomm_status_t gpu_team_create(struct team *team)
     return gpu_watch_start(&gpu->watch);
 }
 
-gcomm_status_t gpu_team_refuse_context(const struct gpu_team *gpu)
+gcomm_status_t gpu_team_refuse_context(int device)
 {
     return FAIL(GCOMM_ERR_ARGUMENT,
                 "the team works on device %d, in the context of its first call; keep a rank's buffers and "
                 "streams there",
-                gpu->device);
+                device);
 }
 
 gcomm_status_t gpu_drain(struct team *team)
 {
-    return team->gpu ? IN_CONTEXT(team->gpu->context, cuda_synchronize()) : GCOMM_OK;
+    return team->gpu
+               ? IN_CONTEXT(team->gpu->context, stream_order_drain(&team->gpu->order, team->gpu->stream))
+               : GCOMM_OK;
 }
 
 /* These two go on past errors: a context that has failed takes its resources with it. */
@@ -89,13 +91,13 @@ void gpu_release(struct team *team)
     if (!gpu)
         return;
     cuda.cuCtxPushCurrent(gpu->context);
+    gpu_watch_stop(&gpu->watch);
     if (gpu->relay)
         relay_release(gpu->relay);
     bulletins_release(&gpu->bulletins);
     stream_order_release(&gpu->order);
     gpu_mapping_release(gpu->scratch);
-    if (gpu->signals)
-        cuda.cuMemFreeHost(gpu->signals);
+    pinned_give_back(gpu->signals);
     if (gpu->tie)
         cuda.cuEventDestroy(gpu->tie);
     if (gpu->stream)

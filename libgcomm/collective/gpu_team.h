@@ -46,7 +46,7 @@ struct gpu_team {
 /* Sets team->gpu, in the current context. A failure leaves what gpu_release takes. */
 gcomm_status_t gpu_team_create(struct team *team);
 
-gcomm_status_t gpu_team_refuse_context(const struct gpu_team *gpu);
+gcomm_status_t gpu_team_refuse_context(int device);
 
 /* The peer's index in `peers`, or -1. */
 static inline int gpu_team_index_of(const struct team *team, int peer)

@@ -42,15 +42,20 @@ static bool map_offers(const struct lane *lane, const struct work *work, struct 
     return true;
 }
 
-/* A team that returns errors attaches nothing: a rank could be written to after its call had failed. */
+static bool pushes(const struct work *work)
+{
+    return work->kind == CALL_ALLREDUCE || (call_has_root(work->kind) && work->kind != CALL_SCATTER);
+}
+
+/* In a team that returns errors, a rank could be written to after its call had failed. */
 static uint32_t make_offers(struct lane *lane, const struct work *work, enum placing placing,
                             struct offer *offers)
 {
     const struct layout *layout = lane->layout;
-    bool is_open = placing == PLACED_ON_HOST && !work_swaps_in_place(work) && work->op != GCOMM_SCALED_SUM;
+    bool is_open = placing == PLACED_ON_HOST && !work_swaps_in_place(work) && work->op != GCOMM_SCALED_SUM &&
+                   !(pushes(work) && standing_returns_errors(lane->channel.waiter.standing));
     bool is_mapped = is_open && map_offers(lane, work, offers);
-    bool may_attach = is_open && !lane->cannot_attach && select_attaches(layout, work) &&
-                      !standing_returns_errors(lane->channel.waiter.standing);
+    bool may_attach = is_open && !lane->cannot_attach && select_attaches(layout, work);
     uint32_t flags = (placing == PLACED_ON_GPU ? OFFERS_GPU : 0) | (is_mapped ? OFFERS_MAPPED : 0) |
                      (is_mapped || may_attach ? OFFERS_HOST : 0);
     for (int peer = 0; peer < layout->size; peer++) {

@@ -66,10 +66,10 @@ gcomm_status_t host_allgather(struct lane *lane, const struct work *work, const 
     TRY(lane_connect(lane));
     struct shm *shm = &lane->shm;
     bool streaming = select_streaming(lane->layout, work->recv_bytes);
+    const char *sources[shm->size];
     size_t offset = 0;
     do {
         struct span own = span_part(work_span_to(work, shm->rank), offset, shm->note_bytes);
-        const char *sources[shm->size];
         sources[0] = work->send + own.offset;
         TRY(mover_copy(mover, MOVE_FROM_USER, shm_note_data(shm, shm->rank, shm->round + 1, own.bytes),
                        sources[0], own.bytes, false));

@@ -31,12 +31,19 @@ int layout_search_node(const struct layout *layout, int rank)
     return found ? (int)(found - layout_neighbours(layout)) : -1;
 }
 
+static bool is_one_or_came_of_the_other(uint64_t a, uint64_t b)
+{
+    uint64_t later = MAX(a, b);
+    while (later > MIN(a, b))
+        later /= MEMBER_SIBLING_BASE;
+    return later == MIN(a, b);
+}
+
 int layout_rank_of(const struct layout *layout, struct member member)
 {
     for (int rank = 0; rank < layout->size; rank++) {
         struct member other = layout->members[rank];
-        if (other.process == member.process &&
-            (other.sibling == member.sibling || !other.sibling || !member.sibling))
+        if (other.process == member.process && is_one_or_came_of_the_other(other.sibling, member.sibling))
             return rank;
     }
     return -1;

@@ -22,7 +22,8 @@ gcomm_status_t layout_create(const struct standing *standing, struct member self
 
 void layout_release(struct layout *layout);
 
-/* The member's rank, or -1. A process stands for the first of its siblings, and each of them for it. */
+/* The member's rank, or -1. One that was expanded stands for the first that came of it, and each of those for
+ * it. */
 int layout_rank_of(const struct layout *layout, struct member member);
 
 int layout_search_node(const struct layout *layout, int rank);

@@ -1,6 +1,7 @@
 #include "libgcomm/collective/relay.h"
 
 #include "libgcomm/base/backoff.h"
+#include "libgcomm/base/pinned.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/collective/exchange.h"
 #include "libgcomm/collective/host.h"
@@ -128,9 +129,8 @@ static void *serve(void *argument)
 
 gcomm_status_t relay_start(struct team *team, struct relay **started)
 {
-    void *memory;
-    TRY_CUDA(cuMemHostAlloc, &memory, sizeof(struct relay), CU_MEMHOSTALLOC_DEVICEMAP);
-    struct relay *relay = memset(memory, 0, sizeof *relay);
+    struct relay *relay;
+    TRY(pinned_take(sizeof *relay, (void **)&relay));
     relay->mover.copy = copy;
     sem_init(&relay->announced, 0, 0);
     lane_init(&relay->lane, &team->layout, team->lane.channel.progress,
@@ -139,7 +139,7 @@ gcomm_status_t relay_start(struct team *team, struct relay **started)
     if (status == GCOMM_OK)
         *started = relay;
     else
-        cuda.cuMemFreeHost(relay);
+        pinned_give_back(relay);
     return status;
 }
 
@@ -161,5 +161,5 @@ void relay_release(struct relay *relay)
     sem_post(&relay->announced);
     pthread_join(relay->thread, NULL);
     lane_release(&relay->lane);
-    cuda.cuMemFreeHost(relay);
+    pinned_give_back(relay);
 }

@@ -33,6 +33,7 @@ gcomm_status_t team_shrink(struct team *team, const char *function, struct team 
             /* Only now: to a survivor that lagged, a closed link would look like another loss. */
             progress_discard_links(team->lane.channel.progress, standing->id, attempt->standing.epoch, -1);
             team_disconnect(team);
+            standing_retire(standing);
             team->is_shrunk = true;
             *survivors = attempt;
             return GCOMM_OK;
@@ -45,19 +46,22 @@ gcomm_status_t team_shrink(struct team *team, const char *function, struct team 
     }
 }
 
-void team_free(struct team *team, const char *function)
+gcomm_status_t team_free(struct team *team, const char *function)
 {
     struct standing *standing = &team->standing;
+    gcomm_status_t status = GCOMM_OK;
     if (!team->is_shrunk) {
-        gcomm_status_t status = standing_check(standing);
-        if (status == GCOMM_OK)
-            meet(team, CALL_FREE_TEAM, function);
+        gcomm_status_t earlier = standing_check(standing);
+        if (earlier == GCOMM_OK)
+            status = meet(team, CALL_FREE_TEAM, function);
         else
-            standing_fail(standing, function, status);
-        gpu_quiesce(team);
+            standing_fail(standing, function, earlier);
+        if (earlier != GCOMM_OK || status != GCOMM_OK)
+            gpu_quiesce(team);
         progress_discard_links(team->lane.channel.progress, standing->id, standing->epoch, team->layout.rank);
         team_disconnect(team);
         standing_close(standing);
     }
     team_destroy(team);
+    return status;
 }

@@ -7,5 +7,5 @@
  * team keeps only its layout. */
 gcomm_status_t team_shrink(struct team *team, const char *function, struct team **survivors);
 
-/* Every member calls it. One that has failed is freed without waiting for the others. */
-void team_free(struct team *team, const char *function);
+/* Every member calls it. It is freed whatever happens, and if it had failed, without waiting for others. */
+gcomm_status_t team_free(struct team *team, const char *function);

@@ -46,6 +46,7 @@ static gcomm_status_t create_parts(const struct team *team, struct founding foun
             team_destroy(parts[i]);
         }
         TRY(status);
+        parts[i]->siblings = MAX(parts[i]->siblings, team->siblings);
         /* Without gcommd nothing could tell all ranks of an error. */
         parts[i]->standing.slot->returns_errors =
             standing_returns_errors(&team->standing) &&
@@ -54,7 +55,7 @@ static gcomm_status_t create_parts(const struct team *team, struct founding foun
     return GCOMM_OK;
 }
 
-static gcomm_status_t found(const struct team *team, bool expands, struct applicant *all, struct team **parts)
+static gcomm_status_t found(const struct team *team, struct applicant *all, struct team **parts)
 {
     const struct standing *standing = &team->standing;
     struct wish wish = all[team->layout.rank].wish;
@@ -73,7 +74,8 @@ static gcomm_status_t found(const struct team *team, bool expands, struct applic
         first = all[i].rank == team->layout.rank ? (int)(next - members) : first;
         for (int sibling = 0; sibling < all[i].wish.count; sibling++, next++) {
             *next = team->layout.members[all[i].rank];
-            next->sibling = expands ? 1 + (int)(next - members) : next->sibling;
+            if (all[i].wish.count > 1)
+                next->sibling = next->sibling * MEMBER_SIBLING_BASE + 1 + sibling;
         }
     }
     uint64_t id = call_mix(
@@ -96,7 +98,7 @@ gcomm_status_t team_split(struct team *team, struct call call, struct wish wish,
     all[layout->rank] = (struct applicant){wish, layout->rank};
     gcomm_status_t status = host_combine_bytes(&team->lane, call, GCOMM_OR, all, layout->size * sizeof *all);
     if (status == GCOMM_OK && wish.color != GCOMM_NO_COLOR)
-        status = found(team, call_fields(call).kind == CALL_EXPAND, all, parts);
+        status = found(team, all, parts);
     free(all);
     return status;
 }

@@ -46,3 +46,12 @@ gcomm_status_t stream_order_end(struct stream_order *order, const struct stream_
     CUstreamBatchMemOpParams count = cuda_write_operation(order->finished, ++order->queued);
     return CUDA_STATUS(cuStreamBatchMemOp, turn->stream, 1, &count, 0);
 }
+
+gcomm_status_t stream_order_drain(struct stream_order *order, CUstream stream)
+{
+    struct stream_turn turn;
+    if (order->captured_stream)
+        return cuda_synchronize();
+    TRY(stream_order_begin(order, stream, &turn));
+    return CUDA_STATUS(cuStreamSynchronize, stream);
+}

@@ -28,3 +28,6 @@ void stream_order_release(struct stream_order *order);
 
 gcomm_status_t stream_order_begin(struct stream_order *order, CUstream stream, struct stream_turn *turn);
 gcomm_status_t stream_order_end(struct stream_order *order, const struct stream_turn *turn);
+
+/* Waits for the calls so far, on `stream`. Where graphs may hold some, that takes the whole context. */
+gcomm_status_t stream_order_drain(struct stream_order *order, CUstream stream);

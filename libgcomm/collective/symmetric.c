@@ -6,6 +6,7 @@
 #include "libgcomm/transport/window.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -70,26 +71,32 @@ gcomm_status_t symmetric_allocate(struct team *team, struct call call, size_t by
     }
     /* A shrunk team keeps the slot, and so its memory. */
     window->holder = team->standing.slot;
+    window->serial = call_mix(call_mix(0, team->standing.epoch), team->standing.slot->begun);
     *pointer = window->own_part = window->base + team->layout.local_rank * window->part_bytes;
     window_add(window);
     return GCOMM_OK;
 }
 
-bool symmetric_is_held(const struct team *team, const void *pointer)
+struct window *symmetric_find(const struct team *team, const void *pointer)
 {
-    return !team->is_shrunk && window_find(team->standing.slot, pointer);
+    return window_find(team->standing.slot, pointer);
 }
 
-gcomm_status_t symmetric_free(struct team *team, struct call call, void *pointer)
+gcomm_status_t symmetric_free(struct team *team, struct call call, struct window *window)
 {
-    struct window *window = window_find(team->standing.slot, pointer);
-    if (!window)
-        return FAIL(GCOMM_ERR_MISMATCH, "%p was freed twice in one group", pointer);
     gcomm_status_t status = standing_check(&team->standing);
     gpu_drain_window(window);
     if (status == GCOMM_OK)
         status = blocking_meet(team, call);
     window_remove(window);
-    release(window);
+    if (status == GCOMM_OK) {
+        release(window);
+        return GCOMM_OK;
+    }
+    /* A peer that still has its part may point this rank to it, so the mapping stays. */
+    if (window->host.base)
+        madvise(window->own_part, window->part_bytes, MADV_REMOVE);
+    free(window->gpu);
+    free(window);
     return status;
 }

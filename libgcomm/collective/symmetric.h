@@ -7,8 +7,8 @@
 gcomm_status_t symmetric_allocate(struct team *team, struct call call, size_t bytes, gpu_context_t context,
                                   void **pointer);
 
-/* Whether `pointer` came from symmetric_allocate on that team, or with NULL, whether any is left. */
-bool symmetric_is_held(const struct team *team, const void *pointer);
+/* That of a pointer from symmetric_allocate on the team, or with NULL any that is left; or NULL. */
+struct window *symmetric_find(const struct team *team, const void *pointer);
 
-/* It is freed even if the team has failed. */
-gcomm_status_t symmetric_free(struct team *team, struct call call, void *pointer);
+/* It is given up even if the team has failed. */
+gcomm_status_t symmetric_free(struct team *team, struct call call, struct window *window);

@@ -18,17 +18,18 @@ static gcomm_status_t form(struct team *team, const struct founding *founding, s
     if (slot)
         standing_reopen(standing);
     TRY(layout_create(standing, founding->self, &team->layout));
+    for (int rank = 0; rank < team->layout.size; rank++)
+        team->siblings += team->layout.members[rank].process == founding->roster->rank;
     lane_init(&team->lane, &team->layout, founding->progress, (struct waiter){standing, BOARD_HOST});
     return slot ? GCOMM_OK : standing_open(standing, founding->name);
 }
 
-static gcomm_status_t create(const struct founding *founding, struct board_team *slot, double scale,
-                             struct team **created)
+static gcomm_status_t create(const struct founding *founding, struct board_team *slot, struct team **created)
 {
     struct team *team = calloc(1, sizeof *team);
     if (!team)
         return FAIL_SYSTEM("allocate a team");
-    team->scale = scale;
+    team->scale = 1;
     gcomm_status_t status = form(team, founding, slot);
     if (status == GCOMM_OK)
         *created = team;
@@ -39,7 +40,7 @@ static gcomm_status_t create(const struct founding *founding, struct board_team 
 
 gcomm_status_t team_create(const struct founding *founding, struct team **created)
 {
-    return create(founding, NULL, 1, created);
+    return create(founding, NULL, created);
 }
 
 gcomm_status_t team_recreate(const struct team *team, struct team **created)
@@ -52,7 +53,10 @@ gcomm_status_t team_recreate(const struct team *team, struct team **created)
                                 standing->founders,
                                 standing->founder_count,
                                 team->layout.members[team->layout.rank]};
-    return create(&founding, standing->slot, team->scale, created);
+    TRY(create(&founding, standing->slot, created));
+    (*created)->scale = team->scale;
+    (*created)->siblings = team->siblings;
+    return GCOMM_OK;
 }
 
 void team_disconnect(struct team *team)

@@ -8,6 +8,7 @@ struct team {
     struct layout layout;
     gcomm_team_t handle;
     double scale;
+    int siblings;         /* its ranks in this process, or those of the team that it was split from */
     struct span *blocks;  /* room for those of an alltoallv */
     struct gpu_team *gpu; /* for calls on streams */
     struct team *failed;  /* an earlier attempt at shrinking, whose links must stay open for now */

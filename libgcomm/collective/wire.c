@@ -151,6 +151,9 @@ gcomm_status_t wire_advance_on_link(struct wire *wire, struct transfer *transfer
                                       : tcp_receive_some(&wire->link, transfer->call, message, has_moved));
     if (!tcp_is_done(message) || !wire_may_go_on(transfer, wire->window_bytes))
         return GCOMM_OK;
+    if (transfer->way == TRANSFER_OUT && transfer->done + wire->window_bytes == transfer->bytes &&
+        !tcp_has_sent_all(&wire->link))
+        return GCOMM_OK;
     if (transfer->way == TRANSFER_IN && wire->bounce)
         TRY(mover_copy(mover, MOVE_TO_USER, transfer->to + transfer->done, wire->bounce, wire->window_bytes,
                        false));

@@ -13,7 +13,7 @@ static inline struct wire *wire_of(const struct lane *lane, const struct transfe
 
 /* The sender makes the wire, and so never waits for the receiver's call. Until then that finds it not open.
  */
-gcomm_status_t wire_open(struct lane *lane, const struct transfer *transfer, struct wire **wire);
+gcomm_status_t wire_open(struct lane *lane, const struct transfer *transfer, struct wire **opened);
 
 gcomm_status_t wire_advance_on_link(struct wire *wire, struct transfer *transfer, const struct mover *mover,
                                     bool *has_moved);

@@ -78,7 +78,9 @@ int gcomm_device(void);
  * stream, like cudaMemcpy. A block is `count` elements; a buffer of several has them in rank order.
  *
  * NAME_on_stream queues the same on `stream`, for device, managed or pinned memory, and can be captured in a
- * CUDA graph. It waits for another rank only if it is the first on a GPU that involves that rank. */
+ * CUDA graph. It waits for another rank only if it is the first on a GPU that involves that rank. A
+ * team's calls run in the order in which they were made, on whichever streams; the program orders each launch
+ * of a graph against them. */
 
 /* Ends once every rank of the team has begun it. */
 gcomm_status_t gcomm_barrier(gcomm_team_t team);
@@ -189,7 +191,8 @@ gcomm_status_t gcomm_team_dup(gcomm_team_t team, gcomm_team_t *copy);
  * for each. One thread that calls for several of them does so in a group. */
 gcomm_status_t gcomm_team_expand(gcomm_team_t team, int count, gcomm_team_t *handles);
 
-/* Waits for the team's other ranks, and for its work on streams. It does nothing for NULL. */
+/* Waits for the team's other ranks, and for its work on streams. Its graphs must not be launched again. It
+ * does nothing for NULL. */
 gcomm_status_t gcomm_team_free(gcomm_team_t team);
 
 /* ---- Symmetric memory ----
@@ -198,7 +201,7 @@ gcomm_status_t gcomm_team_free(gcomm_team_t team);
 
 typedef enum {
     GCOMM_MEMORY_HOST,
-    GCOMM_MEMORY_GPU, /* on the current device */
+    GCOMM_MEMORY_GPU, /* on the team's device, or if it has none yet, the current one */
 } gcomm_memory_t;
 
 /* Every rank of the team calls them, with the same size. */

@@ -3,8 +3,10 @@
 #include "libgcomm/base/backoff.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 enum {
@@ -90,6 +92,13 @@ gcomm_status_t tcp_receive_some(const struct tcp_link *link, struct call call, s
     if (!message->call_left && !call_equals(message->call, call))
         return channel_fail_mismatch(link->channel, call, link->peer, message->call);
     return GCOMM_OK;
+}
+
+bool tcp_has_sent_all(const struct tcp_link *link)
+{
+    struct pollfd broken = {.fd = link->fd};
+    int unsent = 0;
+    return ioctl(link->fd, SIOCOUTQNSD, &unsent) || !unsent || poll(&broken, 1, 0) > 0;
 }
 
 gcomm_status_t tcp_exchange(const struct tcp_link *link, struct call call, struct tcp_transfer transfer)

@@ -29,6 +29,10 @@ gcomm_status_t tcp_send_some(const struct tcp_link *link, struct tcp_message *me
 gcomm_status_t tcp_receive_some(const struct tcp_link *link, struct call call, struct tcp_message *message,
                                 bool *has_moved);
 
+/* Whether nothing waits for room at the receiver. Linux would drop that some minutes after the sender's exit.
+ */
+bool tcp_has_sent_all(const struct tcp_link *link);
+
 /* For a wait that has lasted. Fails once the other node has stopped answering. */
 gcomm_status_t tcp_check_path(const struct tcp_link *link);
 

@@ -15,6 +15,7 @@ struct window_view {
 struct window {
     struct window *next;
     const void *holder; /* the rank that allocated it */
+    uint32_t serial;    /* the same at all ranks */
     char *base, *own_part;
     size_t part_bytes;
     struct segment host; /* one of these two */

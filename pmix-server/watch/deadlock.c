@@ -3,6 +3,7 @@
 #include "pmix-server/support.h"
 #include "pmix-server/watch/words.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,14 +136,24 @@ static bool examine_cycle(const struct waits *waits, struct waiter start, struct
     bool is_certain = true;
     do {
         struct waiter next = awaited_by(waits, waiter);
+        assert(next.side);
         is_certain &= is_stuck_for_good(waits, waiter);
         if (!share_a_collective(waiter, next) && (!call_count++ || waiter.side->id < first.side->id))
             first = waiter;
         waiter = next;
     } while (waiter.rank != start.rank);
+    if (is_certain && (uint32_t)start.side->awaited == start.rank) {
+        *found = (struct deadlock){{wait_of(waits, start)}, GCOMM_ERR_MISMATCH, .is_certain = true};
+        snprintf(found->text, sizeof found->text,
+                 "the one thread of rank %u waits in %s for another of its own handles; call for all of them "
+                 "between gcomm_group_begin and gcomm_group_end",
+                 start.rank, words_for_call(sighting_call(start.side)).text);
+        return true;
+    }
     if (call_count < 2)
         return false;
     struct waiter second = awaited_by(waits, first);
+    assert(second.side);
     *found = (struct deadlock){
         {wait_of(waits, first), wait_of(waits, second)}, GCOMM_ERR_MISMATCH, .is_certain = is_certain};
     describe_cycle(first, second, call_count, found);

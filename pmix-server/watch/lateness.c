@@ -24,6 +24,11 @@ static bool has_passed(const struct wait *wait, const struct team_sighting *side
            side->host.number != wait_call(wait)->number;
 }
 
+static bool may_have_run_ahead(const struct wait *wait, uint32_t rank)
+{
+    return call_has_root(call_fields(wait_call(wait)->call).kind) && (int32_t)rank != wait->side->awaited;
+}
+
 /* The side on which the member waits for something else, or NULL. */
 static const struct team_sighting *find_other_wait(const struct waits *waits, const struct wait *wait,
                                                    uint32_t rank)
@@ -49,7 +54,7 @@ enum lateness lateness_of(const struct waits *waits, const struct wait *wait, ui
         return LATE_UNSEEN;
     if (member->state == SIGHTING_ENDED || member->generation > wait->generation ||
         (member->generation == wait->generation && member->state == SIGHTING_NO_PROGRAM))
-        return LATE_ENDED;
+        return may_have_run_ahead(wait, rank) ? LATE_NOT : LATE_ENDED;
     if (member->is_stopped)
         return LATE_STOPPED;
     if (member->generation < wait->generation)
@@ -88,7 +93,7 @@ const struct wait *lateness_pick_slow(const struct waits *waits, uint64_t millis
 static void add_remark(struct evbuffer *text, const struct waits *waits, const struct wait *wait,
                        uint32_t rank)
 {
-    static const char *const remarks[LATE_NOT] = {
+    static const char *const remarks[LATE_NOT + 1] = {
         [LATE_STOPPED] = "stopped",
         [LATE_UNSEEN] = "no answer from gcommd there",
         [LATE_UNCLAIMED] = "no gcomm call yet",

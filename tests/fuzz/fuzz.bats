@@ -34,7 +34,7 @@ fuzz() {
 }
 
 @test "messages at the hub" {
-    fuzz hub report_print hostlist_visit roll_take_leave ending_describe faults_add waits_name_late \
+    fuzz hub report_print hostlist_visit roll_take_leave ending_describe faults_add lateness_name \
         call_describe_mismatch words_for_ranks
 }
 

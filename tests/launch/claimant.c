@@ -64,6 +64,9 @@ static void claim(void)
     departures = board_departures(board, seats);
     world = board->seats[seat].teams;
     strcpy(world->name, "GCOMM_WORLD");
+    while (world->faults_clear < board->fault_count &&
+           board->faults[world->faults_clear].generation < grant.generation)
+        world->faults_clear++;
     world->is_taken = true;
     board->seats[seat].team_count = 2;
 }
@@ -109,6 +112,13 @@ static void report(enum claim_report_kind kind, const char *text)
     snprintf(message.text, sizeof message.text, "%s", text);
     if (local_socket_send(connection, &message, sizeof message, NULL, 0))
         fail("report");
+}
+
+static void report_broken(const char *text)
+{
+    report(CLAIM_REPORT_BROKEN, text);
+    while (board->fault_count == world->faults_clear)
+        usleep(200);
 }
 
 static void await_departure(uint32_t generation)
@@ -181,7 +191,7 @@ static bool play_library(const char *action, const char *value)
     else if (strcmp(action, "missing") == 0)
         report(CLAIM_REPORT_MISSING, value);
     else if (strcmp(action, "broken") == 0)
-        report(CLAIM_REPORT_BROKEN, value);
+        report_broken(value);
     else if (strcmp(action, "faults") == 0)
         print_faults(number);
     else if (strcmp(action, "scribble") == 0)

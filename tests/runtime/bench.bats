@@ -48,7 +48,9 @@ load common
 
 @test "scripts/compare prints ratios against an MPI" {
     command -v mpicc.mpich >/dev/null || skip "mpicc.mpich is not installed"
-    run "$SOURCE/scripts/compare" -n 1 --rounds 1 --mpicc mpicc.mpich -- --max 16 --trial-ms 1
+    run "$SOURCE/scripts/compare" -n 1 --rounds 1 --save "$BATS_TEST_TMPDIR/times" --mpicc mpicc.mpich -- --max 16 --trial-ms 1
     ((status == 0))
     [[ $output =~ gcomm\ +MPICH\ [0-9] && $output =~ geometric\ mean.*allreduce\ +[0-9.]+\ +[0-9.]+ ]]
+    [[ $("$SOURCE/scripts/plot" --table "$BATS_TEST_TMPDIR/times") == *'| allreduce | **'[0-9]* ]]
+    [[ $("$SOURCE/scripts/plot" "$BATS_TEST_TMPDIR/times") == '<svg'*'Host, 1 ranks'*'</svg>' ]]
 }

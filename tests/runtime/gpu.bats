@@ -15,6 +15,11 @@ expect_survived() {
     ((status == 0))
 }
 
+# shellcheck disable=SC2154 # bats sets it
+ignore_turns() {
+    output=$(sed '/take turns/d' <<<"$output")
+}
+
 setup_file() {
     ! has_gpu || sandbox_start
 }
@@ -78,7 +83,7 @@ setup() {
 
 @test "counts past 2^32, and teams that give their memory back" {
     for count in 2 3; do
-        run ranks $count --gcomm-mps "$GPU_SCENE" counts_past_four_billion teams_come_and_go
+        run ranks $count --gcomm-mps "$GPU_SCENE" counts_past_four_billion teams_come_and_go frees_and_resets
         expect_lines ''
     done
 }
@@ -95,18 +100,18 @@ setup() {
     needs_nodes 2
     for memory in stream mixed; do
         SWEEP_MOST_KIB=1200 run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$SWEEP" 3 60 $memory
-        output=$(grep -v 'take turns' <<<"$output")
+        ignore_turns
         expect_lines '3 ranks are right'
     done
     run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" pipeline "${SCENES[@]}"
-    output=$(grep -v 'take turns' <<<"$output")
+    ignore_turns
     expect_lines ''
 }
 
 @test "streams that disagree or lose a rank are let go, and the survivors go on" {
     for mps in on off; do
         run ranks 3 --gcomm-mps=$mps "$GPU_SCENE" asks_for_codes disagrees_and_goes_on moves_and_disagrees loses_the_last_rank chain
-        output=$(grep -v 'take turns' <<<"$output")
+        ignore_turns
         expect_survived 'rank 2 on *'
     done
 }
@@ -115,7 +120,7 @@ setup() {
     needs_nodes 2
     run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" asks_for_codes disagrees_and_goes_on moves_and_disagrees \
         loses_the_last_rank chain
-    output=$(grep -v 'take turns' <<<"$output")
+    ignore_turns
     expect_survived 'rank 2 on n2 *'
 }
 

@@ -246,6 +246,12 @@ static void one_thread()
                 vector.expect(count, 9, 1);
         }
     }
+    /* More calls for each rank than the driver queues. */
+    gcomm_group_begin();
+    for (int i = 0; i < siblings; i++)
+        for (int call = 0; call < 1500; call++)
+            gcomm_barrier_on_stream(teams[i], i ? vectors[i].stream : nullptr);
+    gcomm_group_end();
     gcomm_group_begin();
     for (auto team : teams)
         gcomm_team_free(team);
@@ -298,6 +304,23 @@ static void footprint()
     size_t gpu_after = free_on_gpu();
     if (rank == 0)
         printf("%ld %zu\n", resident_kib() - host_before, (gpu_before - gpu_after) / size >> 10);
+}
+
+/* A team's end must not wait for another team's kernel, nor a device's end crash the library's threads. */
+static void frees_and_resets()
+{
+    Vector vector, waiting;
+    gcomm_team_t team;
+    gcomm_team_dup(world, &team);
+    vector.sum(1), vector.sum(1, team);
+    if (rank == 0)
+        gcomm_recv_on_stream(waiting.data, 1, GCOMM_U32, 1, world, waiting.stream);
+    gcomm_team_free(team);
+    if (rank == 1)
+        gcomm_send_on_stream(waiting.data, 1, GCOMM_U32, 0, world, waiting.stream);
+    free_on_gpu();
+    CHECK(cudaDeviceReset());
+    usleep(300000);
 }
 
 static void teams_come_and_go()
@@ -473,6 +496,7 @@ int main(int argc, char **argv)
                   SCENE(one_thread),
                   SCENE(counts_past_four_billion),
                   SCENE(teams_come_and_go),
+                  SCENE(frees_and_resets),
                   SCENE(moves_and_disagrees),
                   SCENE(the_sender_leaves),
                   SCENE(footprint),

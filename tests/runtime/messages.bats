@@ -10,6 +10,13 @@ teardown_file() {
     sandbox_stop
 }
 
+@test "the example's rings find their neighbours" {
+    both_ways expect_lines '0 is between 2 and 1' '1 is between 0 and 2' '2 is between 1 and 0' \
+        -- 3 "$GCOMM_BUILD/examples/halo"
+    run ranks 5 "$GCOMM_BUILD/examples/halo"
+    [[ $output == *'3 is between 2 and 0'* && $output == *'4 is between 4 and 4'* ]]
+}
+
 @test "messages keep their order, and need no other rank" {
     both_ways expect_lines '' -- 3 "$SCENE" messages_keep_their_order
 }
@@ -55,4 +62,6 @@ teardown_file() {
 @test "a late sender is named, and nobody else" {
     GCOMM_SLOW_NOTICE=1 both_ways expect_message 'recv(4 x GCOMM_U8, from 2) has waited 1 s for rank 2 on +([^ ,]); it goes on*' \
         -- 3 "$SCENE" the_sender_is_late
+    GCOMM_SLOW_NOTICE=1 run ranks 3 "$SCENE" a_giver_is_late
+    expect_message 'gather #1 has waited 1 s for rank 2 on +([^ ,]); it goes on waiting'
 }

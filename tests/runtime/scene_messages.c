@@ -142,7 +142,16 @@ static void the_sender_is_late(void)
         gcomm_recv(incoming, 4, GCOMM_U8, 2, GCOMM_WORLD);
 }
 
+/* Rank 1 has done its part of the gather, and is gone. */
+static void a_giver_is_late(void)
+{
+    if (rank == 2)
+        sleep(3);
+    gcomm_gather(outgoing, incoming, 4, GCOMM_U8, 0, GCOMM_WORLD);
+}
+
 const struct scene message_scenes[] = {
+    SCENE(a_giver_is_late),
     SCENE(messages_keep_their_order),
     SCENE(a_message_outlasts_collectives),
     SCENE(a_group_does_not_wait_in_step),

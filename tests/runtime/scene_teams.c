@@ -125,8 +125,11 @@ static void one_thread_is_several_ranks(void)
     FOR_EACH_RANK(gcomm_allreduce(memory[i], &sums[i], 1, GCOMM_I32, GCOMM_SUM, halves[i]));
     for (int i = 0; i < count; i++)
         EXPECT(sums[i] == (total + 1 - (first + i) % 2) / 2);
-    FOR_EACH_RANK(gcomm_free(memory[i], all[i]));
-    FOR_EACH_RANK(gcomm_team_free(all[i]) | gcomm_team_free(halves[i]));
+    gcomm_team_t doubled[THREADS][2];
+    FOR_EACH_RANK(gcomm_team_expand(all[i], 2, doubled[i]));
+    for (int i = 0; i < 2 * total; i++)
+        EXPECT(gcomm_translate_rank(doubled[0][1], i, all[0]) == i / 2);
+    FOR_EACH_RANK(gcomm_team_free(all[i]) | gcomm_free(memory[i], all[i]) | gcomm_team_free(halves[i]));
 }
 
 static void refuses_bad_teams(void)
@@ -162,6 +165,14 @@ static void teams_go_wrong(void)
     gcomm_team_dup(GCOMM_WORLD, &other);
     if (is("sizes"))
         gcomm_alloc(1 + rank / 2, GCOMM_MEMORY_HOST, other, &(void *){0});
+    void *memory[2];
+    for (int i = 0; is("frees") && i < 2; i++)
+        gcomm_alloc(1, GCOMM_MEMORY_HOST, other, &memory[i]);
+    if (is("frees"))
+        gcomm_free(memory[rank % 2], other);
+    gcomm_team_t handles[2];
+    if (is("handles") && gcomm_team_expand(other, 2, handles) == GCOMM_OK)
+        gcomm_barrier(handles[0]);
     if (is("order") && rank == 1)
         gcomm_barrier(other);
     if (is("leaves") && rank == size - 1)
@@ -192,14 +203,31 @@ static void a_part_goes_on(void)
     EXPECT(survivors == half || gcomm_team_free(half) == GCOMM_OK);
 }
 
+/* Rank 1 frees its part on the failed team, and is then pointed to rank 0's. */
+static void memory_outlasts_its_team(void)
+{
+    static char copy[1 << 20];
+    gcomm_team_t pair, all;
+    char *memory;
+    gcomm_team_set_errors(GCOMM_WORLD, GCOMM_ERRORS_RETURN);
+    gcomm_team_split(GCOMM_WORLD, rank / 2, 0, &pair);
+    gcomm_team_dup(GCOMM_WORLD, &all);
+    EXPECT(gcomm_alloc(sizeof copy, GCOMM_MEMORY_HOST, all, (void **)&memory) == GCOMM_OK);
+    memset(memory, 7, sizeof copy);
+    gcomm_barrier(GCOMM_WORLD);
+    if (rank == 2)
+        return;
+    EXPECT(gcomm_barrier(all) == GCOMM_ERR_PEER);
+    EXPECT(rank == 0 || gcomm_free(memory, all) == GCOMM_ERR_PEER);
+    EXPECT((rank ? gcomm_recv(copy, sizeof copy, GCOMM_U8, 0, pair)
+                 : gcomm_send(memory, sizeof copy, GCOMM_U8, 1, pair)) == GCOMM_OK);
+    EXPECT(rank == 0 || copy[sizeof copy - 1] == 7);
+}
+
 const struct scene team_scenes[] = {
-    SCENE(splits),
-    SCENE(teams_come_and_go),
-    SCENE(holds_all_the_teams),
-    SCENE(threads_have_teams),
-    SCENE(one_thread_is_several_ranks),
-    SCENE(refuses_bad_teams),
-    SCENE(teams_go_wrong),
-    SCENE(a_part_goes_on),
-    {0},
+    SCENE(memory_outlasts_its_team), SCENE(splits),
+    SCENE(teams_come_and_go),        SCENE(holds_all_the_teams),
+    SCENE(threads_have_teams),       SCENE(one_thread_is_several_ranks),
+    SCENE(refuses_bad_teams),        SCENE(teams_go_wrong),
+    SCENE(a_part_goes_on),           {0},
 };

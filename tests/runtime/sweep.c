@@ -43,7 +43,8 @@ static size_t most_bytes;
 /* Half the cases have one kind at all ranks, since only they take the direct paths. */
 static enum buffer_kind random_kind(struct sweeper *sweeper, uint64_t shared_choice)
 {
-    unsigned first = on_streams ? BUFFER_PINNED : 0, end = uses_gpu ? BUFFER_KINDS : BUFFER_PINNED;
+    unsigned first = on_streams ? BUFFER_PINNED : 0,
+             end = uses_gpu || on_streams ? BUFFER_KINDS : BUFFER_PINNED;
     if (shared_choice % 2)
         return shared_choice / 2 % 3 && uses_gpu ? BUFFER_DEVICE + shared_choice / 6 % 2
                                                  : first + shared_choice / 6 % (end - first);
@@ -216,7 +217,7 @@ int main(int argc, char **argv)
     on_streams = strcmp(argv[3], "stream") == 0;
     uses_gpu = on_streams || strcmp(argv[3], "mixed") == 0;
     /* With one GPU the library never has to, so this is the only way to try it. */
-    if (uses_gpu && !on_streams && gpu_adopt_device(gcomm_device()) != GCOMM_OK)
+    if (uses_gpu && !on_streams && gpu_adopt_device(MAX(gcomm_device(), 0)) != GCOMM_OK)
         errx(EXIT_FAILURE, "%s", error_message());
     if (sibling_count)
         gcomm_team_expand(GCOMM_WORLD, (int)sibling_count, handles);

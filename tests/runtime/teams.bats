@@ -39,7 +39,20 @@ teardown_file() {
     expect_lines ''
 }
 
-@test "strides and sizes that disagree are an error" {
+@test "one thread that calls for one of its handles alone is told to make a group" {
+    run ranks 2 "$SCENE" teams_go_wrong handles
+    expect_failure 'the one thread of rank 0 waits in barrier #1 of team{0,0,1,1} for another of its own handles;*'
+}
+
+@test "memory that is freed on a failed team stays readable for the others" {
+    run ranks 3 "$SCENE" memory_outlasts_its_team
+    expect_message 'rank 2 on * exited with status 0 *'
+    ((status == 0))
+}
+
+@test "strides, sizes and frees that disagree are an error" {
+    run ranks 3 "$SCENE" teams_go_wrong frees
+    expect_failure '*called free, but rank ? called free with other arguments*'
     run ranks 3 "$SCENE" teams_go_wrong strides
     expect_failure '*called team_split_strided, but rank ? called team_split_strided with other arguments*'
     run ranks 3 "$SCENE" teams_go_wrong sizes

@@ -125,7 +125,7 @@ static void one_thread_is_several_ranks(void)
     FOR_EACH_RANK(gcomm_allreduce(memory[i], &sums[i], 1, GCOMM_I32, GCOMM_SUM, halves[i]));
     for (int i = 0; i < count; i++)
         EXPECT(sums[i] == (total + 1 - (first + i) % 2) / 2);
-    gcomm_team_t doubled[THREADS][2];
+    gcomm_team_t doubled[THREADS][2] = {0};
     FOR_EACH_RANK(gcomm_team_expand(all[i], 2, doubled[i]));
     for (int i = 0; i < 2 * total; i++)
         EXPECT(gcomm_translate_rank(doubled[0][1], i, all[0]) == i / 2);

@@ -32,8 +32,11 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/collective/host_rounds.c libgcomm/collective/host_rounds.h \
 	libgcomm/collective/lane.c libgcomm/collective/lane.h \
 	libgcomm/collective/layout.c libgcomm/collective/layout.h \
+	libgcomm/collective/levels.h libgcomm/collective/levels_move.c libgcomm/collective/levels_reduce.c \
 	libgcomm/collective/mover.h \
+	libgcomm/collective/net_allgather.c libgcomm/collective/net_allgather.h \
 	libgcomm/collective/net_allreduce.c libgcomm/collective/net_allreduce.h \
+	libgcomm/collective/node_tree.h \
 	libgcomm/collective/piece.h \
 	libgcomm/collective/select.c libgcomm/collective/select.h \
 	libgcomm/collective/shrink.c libgcomm/collective/shrink.h \
@@ -51,7 +54,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/transport/progress.c libgcomm/transport/progress.h \
 	libgcomm/transport/segment.c libgcomm/transport/segment.h \
 	libgcomm/transport/shm.c libgcomm/transport/shm.h \
-	libgcomm/transport/tcp.c libgcomm/transport/tcp.h \
+	libgcomm/transport/net.c libgcomm/transport/net.h \
 	libgcomm/transport/window.c libgcomm/transport/window.h
 
 if HAVE_CUDA

@@ -67,7 +67,7 @@ static gcomm_status_t look_at_peers(const struct lane *lane, const struct transf
         const struct wire *wire = next->is_done || is_held_up(next) ? NULL : wire_of(lane, next);
         int peer = wire ? awaited_by(lane, next) : -1;
         if (wire && wire->is_open && !wire->is_local)
-            TRY(tcp_check_path(&wire->link));
+            TRY(net_check_path(wire->link));
         else if (wire && channel_peer_is_gone(&lane->channel, peer))
             gone = peer;
     }

@@ -3,6 +3,7 @@
 #include "libgcomm/collective/exchange.h"
 #include "libgcomm/collective/host_reduce.h"
 #include "libgcomm/collective/host_rounds.h"
+#include "libgcomm/collective/levels.h"
 #include "libgcomm/collective/select.h"
 
 #include <stdlib.h>
@@ -14,8 +15,10 @@ static inline gcomm_status_t reduce_piece(struct lane *lane, const struct piece 
     if (layout->size == 1 || (kind == CALL_REDUCE && select_reduces_in_pipes(layout, piece->bytes)))
         return host_reduce_in_pipes(lane, piece);
     TRY(lane_connect(lane));
-    return kind == CALL_REDUCE_SCATTER && layout->node_count == 1 ? host_reduce_blocks(lane, piece, stride)
-                                                                  : host_reduce_vector(lane, piece);
+    if (layout->node_count > 1)
+        return levels_reduce(lane, piece);
+    return kind == CALL_REDUCE_SCATTER ? host_reduce_blocks(lane, piece, stride)
+                                       : host_reduce_vector(lane, piece);
 }
 
 /* Between nodes every rank gets the whole result, and keeps what it wants of it. */
@@ -104,6 +107,8 @@ gcomm_status_t host_collective(struct lane *lane, const struct work *work, const
         return host_alltoall(lane, work, mover);
     if (is_on_a_node && (work->kind == CALL_ALLGATHER || work->kind == CALL_ALLGATHERV))
         return host_allgather(lane, work, mover);
+    if (select_moves_in_levels(layout, work))
+        return levels_move(lane, work, mover);
     if (work->kind == CALL_SCATTER && select_scatters_to_all(layout, work->bytes))
         return scatter_to_all(lane, work, mover);
     return move(lane, work, mover);

@@ -95,9 +95,9 @@ static bool push(const struct direct *direct, int peer, const char *from, size_t
 static struct span own_slice(const struct direct *direct)
 {
     const struct layout *layout = direct->lane->layout;
-    struct span all = {0, direct->work->bytes};
-    size_t most = roundup(howmany(all.bytes, layout->size), SHM_LINE_BYTES);
-    return work_sends_blocks(direct->work) ? all : span_part(all, layout->rank * most, most);
+    size_t bytes = direct->work->bytes;
+    return work_sends_blocks(direct->work) ? (struct span){0, bytes}
+                                           : span_slice(bytes, layout->rank, layout->size);
 }
 
 static void reduce_slice(const struct direct *direct)

@@ -2,7 +2,6 @@
 
 #include "libgcomm/collective/exchange.h"
 #include "libgcomm/collective/host_rounds.h"
-#include "libgcomm/collective/net_allreduce.h"
 #include "libgcomm/collective/select.h"
 
 static inline struct cpu_reduce_job job_of(const struct lane *lane, const struct piece *piece,
@@ -55,38 +54,22 @@ static gcomm_status_t reduce_directly(struct lane *lane, const struct piece *pie
     return GCOMM_OK;
 }
 
-/* Floats are divided before they are first rounded, lest a node's sum overflow; integers, last. */
-static gcomm_status_t reduce_across_nodes(struct lane *lane, const struct piece *slice, char *const *sources)
+void host_hand_out_slices(const struct shm *shm, const struct piece *chunk, int owners)
 {
-    const struct work *whole = slice->whole;
-    struct piece sum = *slice;
-    bool divides_last = whole->op == GCOMM_AVG && type_is_integer(whole->type);
-    if (whole->op == GCOMM_AVG)
-        sum.reduction = reduction_find(whole->type, GCOMM_SUM);
-    struct cpu_reduce_job job = job_of(lane, slice, sources);
-    job.streaming = false;
-    cpu_reduce(divides_last ? sum.reduction : slice->reduction, &job);
-    TRY(net_allreduce(lane, &sum));
-    job.sources = &slice->recv;
-    job.source_count = 1;
-    if (divides_last)
-        cpu_reduce(slice->reduction, &job);
-    for (int rank = 0; rank < lane->shm.size; rank++)
-        if (rank != lane->shm.rank)
-            memcpy(sources[rank], slice->recv, slice->bytes);
-    return GCOMM_OK;
+    for (int owner = 0; owner < owners; owner++) {
+        struct piece slice = piece_slice(chunk, owner, owners);
+        if (owner != shm->rank)
+            cpu_copy(shm_box(shm, owner), slice.send, slice.bytes, false, NULL);
+    }
 }
 
 /* Leaves the result in `recv`, or in the box, of each rank that gets it. `root` is -1 if all do. */
-static gcomm_status_t reduce_own_slice(struct lane *lane, const struct piece *slice, size_t chunk_bytes,
-                                       int root)
+static void reduce_own_slice(struct lane *lane, const struct piece *slice, size_t chunk_bytes, int root)
 {
     struct shm *shm = &lane->shm;
     char *sources[shm->size];
     for (int rank = 0; rank < shm->size; rank++)
         sources[rank] = rank == shm->rank ? (char *)slice->send : shm_box(shm, rank);
-    if (lane->layout->node_count > 1)
-        return reduce_across_nodes(lane, slice, sources);
     struct cpu_reduce_job job = job_of(lane, slice, sources);
     job.kept_source = root < 0 ? slice->send : NULL;
     job.upcoming = slice->send + chunk_bytes;
@@ -95,29 +78,21 @@ static gcomm_status_t reduce_own_slice(struct lane *lane, const struct piece *sl
         job.streaming = false;
     }
     cpu_reduce(slice->reduction, &job);
-    return GCOMM_OK;
 }
 
 static gcomm_status_t reduce_in_slices(struct lane *lane, const struct piece *chunk, int owners)
 {
     struct shm *shm = &lane->shm;
-    int root = lane->layout->node_count == 1 && chunk->whole->kind == CALL_REDUCE ? chunk->whole->root : -1;
-    size_t most = roundup(howmany(chunk->bytes, owners), SHM_LINE_BYTES);
-    for (int owner = 0; owner < owners; owner++) {
-        struct piece slice = piece_part(chunk, owner * most, most);
-        if (owner != shm->rank)
-            cpu_copy(shm_box(shm, owner), slice.send, slice.bytes, false, NULL);
-    }
+    int root = chunk->whole->kind == CALL_REDUCE ? chunk->whole->root : -1;
+    host_hand_out_slices(shm, chunk, owners);
     TRY(shm_swap_boxes(shm, chunk->call));
-    if (shm->rank < owners) {
-        struct piece slice = piece_part(chunk, shm->rank * most, most);
-        TRY(reduce_own_slice(lane, &slice, chunk->bytes, root));
-    }
+    struct piece own = piece_slice(chunk, shm->rank, owners);
+    reduce_own_slice(lane, &own, chunk->bytes, root);
     TRY(shm_swap_boxes(shm, chunk->call));
     /* Each rank starts with another owner, or they would all queue at one core's cache. */
     for (int turn = 1; turn < shm->size && (root < 0 || root == shm->rank); turn++) {
         int owner = shm_after(shm, turn);
-        struct piece slice = piece_part(chunk, owner * most, most);
+        struct piece slice = piece_slice(chunk, owner, owners);
         if (slice.bytes)
             cpu_copy(slice.recv, shm_box(shm, owner), slice.bytes, slice.streaming,
                      slice.send + chunk->bytes);

@@ -1,6 +1,5 @@
 #include "libgcomm/collective/lane.h"
 
-#include "libgcomm/base/descriptor.h"
 #include "libgcomm/collective/select.h"
 
 #include <stdlib.h>
@@ -11,6 +10,16 @@ void lane_init(struct lane *lane, const struct layout *layout, struct progress *
     *lane =
         (struct lane){.layout = layout, .channel = {progress, waiter, layout->members, .rank = layout->rank}};
     lane->channel = lane_channel(lane, LANE_ROUNDS);
+}
+
+static gcomm_status_t prepare_for_nodes(struct lane *lane)
+{
+    const struct layout *layout = lane->layout;
+    struct channel channel = lane_channel(lane, LANE_STAGE);
+    TRY(segment_share(&channel, layout_neighbours(layout), layout->local_size, 2 * select_stage_bytes(layout),
+                      &lane->stage));
+    lane->received = aligned_alloc(SHM_LINE_BYTES, lane->shm.box_bytes);
+    return lane->received ? GCOMM_OK : FAIL_SYSTEM("allocate a network buffer");
 }
 
 gcomm_status_t lane_connect_first(struct lane *lane)
@@ -25,8 +34,8 @@ gcomm_status_t lane_connect_first(struct lane *lane)
         .box_bytes = select_box_bytes(layout),
     };
     TRY(shm_connect(&lane->shm));
-    if (layout->node_count > 1 && !(lane->received = aligned_alloc(SHM_LINE_BYTES, lane->shm.box_bytes)))
-        return FAIL_SYSTEM("allocate a network buffer");
+    if (layout->node_count > 1)
+        TRY(prepare_for_nodes(lane));
     lane->connected = true;
     return GCOMM_OK;
 }
@@ -38,21 +47,10 @@ gcomm_status_t lane_allocate_transfers(struct lane *lane)
     return lane->transfers ? GCOMM_OK : FAIL_SYSTEM("allocate a list of transfers");
 }
 
-gcomm_status_t lane_partner(struct lane *lane, int slot, int node, const struct tcp_link **link)
+char *lane_next_stage(struct lane *lane)
 {
-    *link = &lane->partners[slot];
-    if ((*link)->channel)
-        return GCOMM_OK;
-    int fd, peer = layout_node_members(lane->layout, node)[lane->layout->local_rank];
-    TRY((node > lane->layout->node ? channel_dial : channel_await)(&lane->channel, peer, &fd));
-    lane->partners[slot] = tcp_adopt(&lane->channel, peer, fd);
-    return GCOMM_OK;
-}
-
-static void close_link(const struct tcp_link *link)
-{
-    if (link->channel)
-        descriptor_close(link->fd);
+    lane->stage_half = !lane->stage_half;
+    return lane->stage.base + lane->stage_half * lane->stage.bytes / 2;
 }
 
 static void release_wires(struct wire **wires, int count)
@@ -61,7 +59,7 @@ static void release_wires(struct wire **wires, int count)
         if (!wires[peer])
             continue;
         segment_release(&wires[peer]->pipe.segment);
-        close_link(&wires[peer]->link);
+        net_close(&wires[peer]->own_link);
         free(wires[peer]->bounce);
         free(wires[peer]);
     }
@@ -71,8 +69,7 @@ static void release_wires(struct wire **wires, int count)
 void lane_release(struct lane *lane)
 {
     segment_release(&lane->shm.segment);
-    for (int slot = 0; slot < LANE_MAX_PARTNERS; slot++)
-        close_link(&lane->partners[slot]);
+    segment_release(&lane->stage);
     for (int route = 0; route < ROUTE_COUNT; route++)
         for (int way = TRANSFER_OUT; way <= TRANSFER_IN; way++)
             release_wires(lane->wires[route][way], lane->layout->size);

@@ -2,16 +2,13 @@
 #pragma once
 
 #include "libgcomm/collective/transfer.h"
+#include "libgcomm/transport/net.h"
 #include "libgcomm/transport/pipe.h"
-#include "libgcomm/transport/tcp.h"
-
-enum {
-    LANE_MAX_PARTNERS = 32, /* one for each level of the tree over nodes, and one outside it */
-};
 
 /* The first are the routes. */
 enum lane_purpose {
     LANE_ROUNDS = ROUTE_COUNT,
+    LANE_STAGE,
     LANE_WINDOWS,
     LANE_GPU_PEERS,
     LANE_GPU_BULLETINS,
@@ -23,10 +20,11 @@ struct wire {
     bool is_open, is_local;
     uint64_t taken_in_pass; /* by a transfer that is not done */
     struct pipe pipe;
-    struct tcp_link link;
+    struct net_link *link; /* `own_link`, or that of the wire which goes the other way */
+    struct net_link own_link;
     bool has_attached, cannot_attach; /* as its reader and its writer know */
     bool is_begun;                    /* an offer in the pipe, or a window on the link */
-    struct tcp_message message;
+    struct net_message message;
     size_t window_bytes; /* that `message` was last given */
     char *bounce;
 };
@@ -37,7 +35,8 @@ struct lane {
     uint32_t turn;
     bool connected;
     struct shm shm;
-    struct tcp_link partners[LANE_MAX_PARTNERS];
+    struct segment stage; /* two halves, in which the node's ranks keep what passes between nodes */
+    bool stage_half;
     char *received; /* a box's worth, from another node */
     char *staging;  /* a piece of a reduction */
 
@@ -69,8 +68,9 @@ static inline gcomm_status_t lane_connect(struct lane *lane)
 /* Makes room for transfer_list. */
 gcomm_status_t lane_allocate_transfers(struct lane *lane);
 
-/* The link to the rank on `node` that has the caller's local rank. `slot` is always the same for it. */
-gcomm_status_t lane_partner(struct lane *lane, int slot, int node, const struct tcp_link **link);
+/* The other half of the stage. Its last readers are done, provided that there has been a round since it was
+ * last given. The lane is connected. */
+char *lane_next_stage(struct lane *lane);
 
 /* Leaves it as from lane_init. */
 void lane_release(struct lane *lane);

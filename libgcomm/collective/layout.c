@@ -31,6 +31,15 @@ int layout_search_node(const struct layout *layout, int rank)
     return found ? (int)(found - layout_neighbours(layout)) : -1;
 }
 
+int layout_node_of(const struct layout *layout, int rank)
+{
+    int node = 0;
+    while (!bsearch(&rank, layout_node_members(layout, node), layout_node_size(layout, node), sizeof rank,
+                    compare_ranks))
+        node++;
+    return node;
+}
+
 static bool is_one_or_came_of_the_other(uint64_t a, uint64_t b)
 {
     uint64_t later = MAX(a, b);
@@ -65,7 +74,7 @@ static void group_by_node(struct layout *layout, struct places places)
     }
     layout->node_start[layout->node_count] = layout->fewest_per_node = layout->size;
     for (int node = 0; node < layout->node_count; node++) {
-        int count = layout->node_start[node + 1] - layout->node_start[node];
+        int count = layout_node_size(layout, node);
         layout->fewest_per_node = MIN(layout->fewest_per_node, count);
         layout->most_per_node = MAX(layout->most_per_node, count);
         if (node == layout->node)

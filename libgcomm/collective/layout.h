@@ -26,6 +26,8 @@ void layout_release(struct layout *layout);
  * it. */
 int layout_rank_of(const struct layout *layout, struct member member);
 
+int layout_node_of(const struct layout *layout, int rank);
+
 int layout_search_node(const struct layout *layout, int rank);
 
 /* -1 for a rank on another node. */
@@ -37,6 +39,11 @@ static inline int layout_local_rank_of(const struct layout *layout, int rank)
 static inline const int *layout_node_members(const struct layout *layout, int node)
 {
     return layout->by_node + layout->node_start[node];
+}
+
+static inline int layout_node_size(const struct layout *layout, int node)
+{
+    return layout->node_start[node + 1] - layout->node_start[node];
 }
 
 static inline const int *layout_neighbours(const struct layout *layout)

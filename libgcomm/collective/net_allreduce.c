@@ -1,17 +1,11 @@
 #include "libgcomm/collective/net_allreduce.h"
 
-#include "kernels/cpu_reduce.h"
+#include "libgcomm/collective/exchange.h"
+#include "libgcomm/collective/net_allgather.h"
 #include "libgcomm/collective/select.h"
 
-#include <sys/param.h>
-
 enum {
-    PAIR_SLOT = LANE_MAX_PARTNERS - 1,
-};
-
-struct stretch {
-    char *data;
-    size_t bytes;
+    MOST_LEVELS = 31,
 };
 
 struct tree {
@@ -20,67 +14,104 @@ struct tree {
     int leaf;
 };
 
-static gcomm_status_t swap(const struct tcp_link *link, const struct piece *piece, struct stretch out,
-                           struct stretch in)
+static struct tree tree_of(const struct layout *layout)
 {
-    return tcp_exchange(link, piece->call, (struct tcp_transfer){out.data, out.bytes, in.data, in.bytes});
+    int levels = MOST_LEVELS - __builtin_clz(layout->node_count), pairs = layout->node_count - (1 << levels);
+    return (struct tree){levels, pairs, layout->node - MIN((layout->node + 1) / 2, pairs)};
 }
 
-/* Sends `given`, and combines what the partner sends into `kept`. */
-static gcomm_status_t trade(struct lane *lane, const struct tcp_link *link, const struct piece *piece,
-                            struct stretch given, struct stretch kept, bool is_left)
+static int node_of_leaf(struct tree tree, int leaf)
 {
-    TRY(swap(link, piece, given, (struct stretch){lane->received, kept.bytes}));
-    char *sources[2];
-    sources[!is_left] = kept.data;
-    sources[is_left] = lane->received;
-    cpu_reduce(piece->reduction,
-               &(struct cpu_reduce_job){
-                   .sources = sources, .source_count = 2, .result = kept.data, .bytes = kept.bytes});
+    return leaf + MIN(leaf, tree.pairs);
+}
+
+static void combine(const struct piece *piece, const char *left, const char *right, char *result)
+{
+    char *sources[] = {(char *)left, (char *)right};
+    cpu_reduce(piece->reduction, &(struct cpu_reduce_job){sources, 2, result, piece->bytes, .operand = 0});
+}
+
+/* Either side may be NULL. */
+static gcomm_status_t swap(struct lane *lane, int node, const struct piece *out, const struct piece *in)
+{
+    int peer = layout_node_members(lane->layout, node)[lane->layout->local_rank], count = 0;
+    struct transfer transfers[2];
+    if (out)
+        transfers[count++] = transfer_part(out->call, TRANSFER_OUT, peer, out->send, out->bytes);
+    if (in)
+        transfers[count++] = transfer_part(in->call, TRANSFER_IN, peer, in->recv, in->bytes);
+    return exchange(lane, transfers, count, NULL);
+}
+
+/* Sends `given`, and combines `kept` with what the node sends. From then on its result is its input. */
+static gcomm_status_t trade(struct lane *lane, int node, const struct piece *given, struct piece *kept)
+{
+    struct piece received = *kept;
+    received.recv = lane->received;
+    TRY(swap(lane, node, given, &received));
+    if (node > lane->layout->node)
+        combine(kept, kept->send, received.recv, kept->recv);
+    else
+        combine(kept, received.recv, kept->send, kept->recv);
+    kept->send = kept->recv;
     return GCOMM_OK;
 }
 
-/* Large spans are halved on the way up and put together on the way down; small ones are traded whole. */
-static gcomm_status_t reduce_among_leaves(struct lane *lane, const struct piece *piece, struct tree tree)
+/* Large pieces are halved on the way up and put together on the way down; small ones are traded whole. */
+static gcomm_status_t reduce_among_leaves(struct lane *lane, struct tree tree, int level, struct piece kept)
 {
-    struct stretch kept[LANE_MAX_PARTNERS], given[LANE_MAX_PARTNERS], span = {piece->recv, piece->bytes};
-    int halved = 0;
-    for (int level = 0; level < tree.levels; level++) {
-        int leaf = tree.leaf ^ 1 << level;
-        bool is_left = tree.leaf < leaf;
-        const struct tcp_link *link;
-        TRY(lane_partner(lane, level, leaf + MIN(leaf, tree.pairs), &link));
-        given[level] = kept[level] = span;
-        if (span.bytes >= SELECT_HALVING_BYTES && level + 1 < tree.levels) {
-            size_t half = roundup(span.bytes / 2, SHM_LINE_BYTES);
-            struct stretch halves[] = {{span.data, half}, {span.data + half, span.bytes - half}};
-            given[level] = halves[is_left];
-            kept[level] = span = halves[!is_left];
-            halved++;
-        }
-        TRY(trade(lane, link, piece, given[level], kept[level], is_left));
-    }
-    while (halved-- > 0)
-        TRY(swap(&lane->partners[halved], piece, kept[halved], given[halved]));
-    return GCOMM_OK;
+    if (level == tree.levels)
+        return GCOMM_OK;
+    int leaf = tree.leaf ^ 1 << level, node = node_of_leaf(tree, leaf);
+    bool is_halved = kept.bytes >= SELECT_HALVING_BYTES && level + 1 < tree.levels;
+    struct piece given = is_halved ? piece_slice(&kept, tree.leaf < leaf, 2) : kept;
+    kept = is_halved ? piece_slice(&kept, tree.leaf > leaf, 2) : kept;
+    TRY(trade(lane, node, &given, &kept));
+    TRY(reduce_among_leaves(lane, tree, level + 1, kept));
+    return is_halved ? swap(lane, node, &kept, &given) : GCOMM_OK;
 }
 
 gcomm_status_t net_allreduce(struct lane *lane, const struct piece *piece)
 {
-    int node = lane->layout->node, levels = 31 - __builtin_clz(lane->layout->node_count);
-    struct tree tree = {.levels = levels, .pairs = lane->layout->node_count - (1 << levels)};
-    tree.leaf = node - MIN((node + 1) / 2, tree.pairs);
+    int node = lane->layout->node;
+    struct tree tree = tree_of(lane->layout);
+    struct piece whole = *piece;
     if (node >= 2 * tree.pairs)
-        return reduce_among_leaves(lane, piece, tree);
-
-    const struct tcp_link *link;
-    struct stretch whole = {piece->recv, piece->bytes}, nothing = {0};
-    TRY(lane_partner(lane, PAIR_SLOT, node ^ 1, &link));
+        return reduce_among_leaves(lane, tree, 0, whole);
     if (node % 2) {
-        TRY(swap(link, piece, whole, nothing));
-        return swap(link, piece, nothing, whole);
+        TRY(swap(lane, node - 1, &whole, NULL));
+        return swap(lane, node - 1, NULL, &whole);
     }
-    TRY(trade(lane, link, piece, nothing, whole, true));
-    TRY(reduce_among_leaves(lane, piece, tree));
-    return swap(link, piece, whole, nothing);
+    TRY(trade(lane, node + 1, NULL, &whole));
+    TRY(reduce_among_leaves(lane, tree, 0, whole));
+    return swap(lane, node + 1, &whole, NULL);
+}
+
+static const char *gathered_from(const struct lane *lane, const struct piece *piece, int node)
+{
+    return piece->send + net_position_of(lane->layout, node) * piece->bytes;
+}
+
+/* Returns where the sum of so many levels from `leaf` on is. Any that has to be made goes to `room`, and the
+ * memory after that is used meanwhile. */
+static const char *combine_subtree(const struct lane *lane, const struct piece *piece, int leaf, int levels,
+                                   char *room)
+{
+    struct tree tree = tree_of(lane->layout);
+    int node = node_of_leaf(tree, leaf);
+    if (!levels && leaf >= tree.pairs)
+        return gathered_from(lane, piece, node);
+    const char *left =
+        levels ? combine_subtree(lane, piece, leaf, levels - 1, room) : gathered_from(lane, piece, node);
+    const char *right =
+        levels ? combine_subtree(lane, piece, leaf + (1 << (levels - 1)), levels - 1, room + piece->bytes)
+               : gathered_from(lane, piece, node + 1);
+    combine(piece, left, right, room);
+    return room;
+}
+
+void net_combine_gathered(const struct lane *lane, const struct piece *piece)
+{
+    memcpy(piece->recv, combine_subtree(lane, piece, 0, tree_of(lane->layout).levels, lane->received),
+           piece->bytes);
 }

@@ -1,10 +1,12 @@
+/* Combines the nodes' sums in a fixed tree. The first nodes pair up until a power of two is left; those
+ * leaves then combine with their neighbours, level by level, the lower on the left. */
 #pragma once
 
 #include "libgcomm/collective/lane.h"
 #include "libgcomm/collective/piece.h"
 
-/* Reduces `recv`, of a box's size at most, in place among the ranks that have the caller's local rank.
- *
- * The order is a fixed tree. The first nodes pair up until a power of two is left; those leaves then combine
- * with their neighbours, level by level, the lower on the left. */
+/* Among the ranks that have the caller's local rank, for a box's size at most. It may be in place. */
 gcomm_status_t net_allreduce(struct lane *lane, const struct piece *piece);
+
+/* For sums that net_allgather has put at `send`, and that fit in a box together. */
+void net_combine_gathered(const struct lane *lane, const struct piece *piece);

@@ -21,3 +21,9 @@ static inline struct piece piece_part(const struct piece *piece, size_t offset, 
                           piece->send + offset, piece->recv + offset, MIN(most, piece->bytes - offset),
                           piece->whole};
 }
+
+static inline struct piece piece_slice(const struct piece *piece, int index, int count)
+{
+    struct span slice = span_slice(piece->bytes, index, count);
+    return piece_part(piece, slice.offset, slice.bytes);
+}

@@ -8,7 +8,13 @@ enum {
     NODE_CHUNK_BYTES = 512 << 10,   /* a rank's boxes together: they stay in its L2 */
     NETWORK_CHUNK_BYTES = 1 << 20,  /* larger, since every chunk costs system calls */
     NETWORK_SLICE_BYTES = 16 << 10, /* the least that is worth a connection of its own */
-    RINGS_BYTES = 1 << 20,          /* a rank's pipes to all its peers together */
+    STAGE_BYTES = NETWORK_CHUNK_BYTES,
+    LEAST_STAGED_BLOCK_BYTES = 256,
+    GATHERED_SUMS_BYTES = 32 << 10,
+    BUNDLED_BLOCK_BYTES = 16 << 10,
+    STRIPED_BROADCAST_BYTES = 64 << 10,
+    MOST_ARITY = 8,
+    RINGS_BYTES = 1 << 20, /* a rank's pipes to all its peers together */
     LEAST_RING_BYTES = 16 << 10,
     MOST_RING_BYTES = 256 << 10,
 
@@ -36,10 +42,54 @@ uint32_t select_ring_bytes(const struct layout *layout, bool is_shared)
     return bytes;
 }
 
+size_t select_stage_bytes(const struct layout *layout)
+{
+    return MAX(MAX(STAGE_BYTES, layout->fewest_per_node * select_box_bytes(layout)),
+               (size_t)layout->size * LEAST_STAGED_BLOCK_BYTES);
+}
+
+size_t select_staged_part_bytes(const struct layout *layout, const struct work *work)
+{
+    return select_stage_bytes(layout) / (work_receives_blocks(work) ? layout->size : 1) / LINE_BYTES *
+           LINE_BYTES;
+}
+
+int select_stripes(size_t bytes, int most)
+{
+    return (int)MIN(1 + bytes / NETWORK_SLICE_BYTES, (size_t)most);
+}
+
+/* With fewer nodes or ranks it would save no hop. */
+bool select_gathers_sums(const struct layout *layout, size_t bytes)
+{
+    return layout->node_count > 2 && layout->fewest_per_node > 1 &&
+           bytes * layout->node_count <= MIN(GATHERED_SUMS_BYTES, select_box_bytes(layout));
+}
+
+bool select_moves_in_levels(const struct layout *layout, const struct work *work)
+{
+    if (layout->node_count == 1 || work->kind == CALL_ALLTOALLV)
+        return false;
+    if (work->kind == CALL_BROADCAST)
+        return layout->fewest_per_node > 1 && work->bytes > STRIPED_BROADCAST_BYTES;
+    if (work->kind == CALL_ALLGATHER || work->kind == CALL_ALLGATHERV)
+        return layout->size > 2;
+    return layout->most_per_node > 1 && work->bytes <= BUNDLED_BLOCK_BYTES &&
+           work->bytes * layout->most_per_node * layout->size <= select_stage_bytes(layout);
+}
+
+/* A chain sends the least, but takes a window for each node to fill. */
+int select_broadcast_arity(const struct layout *layout, size_t bytes)
+{
+    if (bytes / layout->fewest_per_node >= (size_t)(layout->node_count - 1) * SELECT_WINDOW_BYTES)
+        return 1;
+    return bytes > STRIPED_BROADCAST_BYTES ? 2 : MIN(MAX(layout->fewest_per_node, 2), MOST_ARITY);
+}
+
 int select_slice_owners(const struct layout *layout, size_t bytes)
 {
     if (layout->node_count > 1)
-        return (int)MIN(1 + bytes / NETWORK_SLICE_BYTES, (size_t)layout->fewest_per_node);
+        return select_stripes(bytes, layout->fewest_per_node);
     /* For a pair, slices would move as many bytes in two hops. */
     return layout->size <= 2 || bytes * (layout->size - 1) <= SELECT_DIRECT_READ_BYTES ? 0 : layout->size;
 }

@@ -29,6 +29,23 @@ size_t select_box_bytes(const struct layout *layout);
 /* Of a pipe to one rank of the caller's node, or to all. */
 uint32_t select_ring_bytes(const struct layout *layout, bool is_shared);
 
+/* Of each half of a lane's stage. */
+size_t select_stage_bytes(const struct layout *layout);
+
+/* How much of each block a broadcast or an all-gather has on it at once. */
+size_t select_staged_part_bytes(const struct layout *layout, const struct work *work);
+
+/* Among how many of a node's ranks, up to `most`, the bytes for another node are shared. */
+int select_stripes(size_t bytes, int most);
+
+/* Whether every node gets the sums of all the others, instead of combining them on the way. */
+bool select_gathers_sums(const struct layout *layout, size_t bytes);
+
+/* See levels.h. Otherwise the data goes from rank to rank. */
+bool select_moves_in_levels(const struct layout *layout, const struct work *work);
+
+int select_broadcast_arity(const struct layout *layout, size_t bytes);
+
 /* How many ranks of each node reduce a slice. With none, every rank reduces everything, in one hop. */
 int select_slice_owners(const struct layout *layout, size_t bytes);
 

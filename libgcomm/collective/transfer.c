@@ -1,5 +1,8 @@
 #include "libgcomm/collective/transfer.h"
 
+#include "libgcomm/collective/node_tree.h"
+#include "libgcomm/collective/select.h"
+
 /* Field by field: a copy of a struct that has just been built stalls. */
 static inline void begin(struct transfer *transfer, const struct work *work, struct span span, int peer,
                          enum transfer_route route)
@@ -48,39 +51,35 @@ void transfer_of_message(const struct work *work, struct transfer *transfer)
     transfer->follows = transfer->keeps_to_itself = 0;
 }
 
-static int node_of(const struct layout *layout, int rank)
+/* The rank that takes the data in at a node, or for a `child`, the one that sends it on to that. */
+static int agent_at(const struct layout *layout, const struct work *work, struct node_tree tree, int place,
+                    int child)
 {
-    int index = 0, node = 0;
-    while (layout->by_node[index] != rank)
-        node += ++index == layout->node_start[node + 1];
-    return node;
+    int node = node_tree_node(tree, place), first = 0;
+    const int *members = layout_node_members(layout, node);
+    while (!place && members[first] != work->root)
+        first++;
+    return members[(first + (child ? 1 + (child - 1) % tree.arity : 0)) % layout_node_size(layout, node)];
 }
 
-/* `place` counts the nodes from the root's. */
-static int leader_at(const struct layout *layout, const struct work *work, int root_node, int place)
-{
-    return place ? layout_node_members(layout, (root_node + place) % layout->node_count)[0] : work->root;
-}
-
-/* Down a binary tree of nodes, on each of which one rank passes the data on as it comes. */
+/* Down a tree of nodes, as it comes. A node's ranks each serve another child. */
 static struct transfer *list_broadcast_tree(const struct layout *layout, const struct work *work,
                                             struct transfer *first)
 {
-    int root_node = node_of(layout, work->root), nodes = layout->node_count;
-    int place = (layout->node - root_node + nodes) % nodes,
-        leader = leader_at(layout, work, root_node, place);
+    struct node_tree tree = node_tree_from(layout, work->root, select_broadcast_arity(layout, work->bytes));
+    int leader = agent_at(layout, work, tree, tree.place, 0);
     struct transfer *next = first;
-    if (leader != layout->rank) {
+    if (leader != layout->rank)
         come_in(next++, work, leader, ROUTE_NODE);
-        return next;
-    }
-    if (place)
-        come_in(next++, work, leader_at(layout, work, root_node, (place - 1) / 2), ROUTE_COLLECTIVE);
-    for (int child = 2 * place + 1; child <= 2 * place + 2 && child < nodes; child++)
-        go_out(next++, work, leader_at(layout, work, root_node, child), ROUTE_COLLECTIVE);
-    if (layout->local_size > 1)
+    else if (tree.place)
+        come_in(next++, work, agent_at(layout, work, tree, node_tree_parent(tree), tree.place),
+                ROUTE_COLLECTIVE);
+    if (leader == layout->rank && layout->local_size > 1)
         go_out(next++, work, leader, ROUTE_NODE);
-    for (struct transfer *onward = first + 1; place && onward < next; onward++) {
+    for (int child = node_tree_first_child(tree); child < node_tree_children_end(tree); child++)
+        if (agent_at(layout, work, tree, tree.place, child) == layout->rank)
+            go_out(next++, work, agent_at(layout, work, tree, child, 0), ROUTE_COLLECTIVE);
+    for (struct transfer *onward = first + 1; layout->rank != work->root && onward < next; onward++) {
         onward->from = work->recv;
         onward->bytes = work->bytes;
         onward->follows = onward - first;

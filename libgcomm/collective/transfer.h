@@ -41,6 +41,14 @@ struct transfer {
 int transfer_list(const struct layout *layout, const struct work *work, bool may_share,
                   struct transfer *transfers);
 
+/* For a collective's algorithm, on the library's own memory. */
+static inline struct transfer transfer_part(struct call call, enum transfer_way way, int peer,
+                                            const char *data, size_t bytes)
+{
+    return (struct transfer){
+        call, data, (char *)data, bytes, .peer = peer, .way = way, .route = ROUTE_COLLECTIVE};
+}
+
 void transfer_of_message(const struct work *work, struct transfer *transfer);
 
 /* The call as the user made it. */

@@ -20,42 +20,62 @@ enum answer {
     ANSWER_CANNOT_ATTACH,
 };
 
-static gcomm_status_t allocate(struct lane *lane, const struct transfer *transfer, struct wire **wire)
+static gcomm_status_t allocate(struct lane *lane, const struct transfer *transfer, bool is_in,
+                               struct wire **wire)
 {
-    struct wire ***wires = &lane->wires[transfer->route][transfer->way != TRANSFER_OUT];
+    struct wire ***wires = &lane->wires[transfer->route][is_in];
     if (!*wires)
         *wires = calloc(lane->layout->size, sizeof(struct wire *));
     if (*wires && !(*wires)[transfer->peer])
         (*wires)[transfer->peer] = calloc(1, sizeof **wire);
-    *wire = wire_of(lane, transfer);
+    *wire = *wires ? (*wires)[transfer->peer] : NULL;
     return *wire ? GCOMM_OK : FAIL_SYSTEM("allocate a connection");
+}
+
+static gcomm_status_t open_pipe(const struct layout *layout, const struct channel *channel,
+                                const struct transfer *transfer, struct wire *wire)
+{
+    bool is_shared = transfer->route == ROUTE_NODE;
+    int fd, peer = transfer->peer, readers = is_shared ? layout->local_size : 1;
+    uint32_t ring_bytes = select_ring_bytes(layout, is_shared);
+    if (transfer->way == TRANSFER_OUT) {
+        TRY(pipe_open_writer(&wire->pipe, channel, is_shared ? layout_neighbours(layout) : &peer, readers,
+                             ring_bytes));
+    } else {
+        TRY(channel_take(channel, peer, &fd));
+        if (fd < 0)
+            return GCOMM_OK;
+        TRY(pipe_open_reader(&wire->pipe, channel, peer, fd, is_shared ? layout->local_rank : 0, readers,
+                             ring_bytes));
+    }
+    wire->is_open = true;
+    return GCOMM_OK;
+}
+
+/* Collectives use one link both ways, so that acknowledgements travel with data. */
+static gcomm_status_t open_link(struct lane *lane, const struct channel *channel,
+                                const struct transfer *transfer, struct wire *wire)
+{
+    struct wire *holder = wire;
+    bool dials = transfer->way == TRANSFER_OUT;
+    if (transfer->route == ROUTE_COLLECTIVE) {
+        TRY(allocate(lane, transfer, false, &holder));
+        dials = channel->rank < transfer->peer;
+    }
+    wire->link = &holder->own_link;
+    if (!wire->link->is_open)
+        TRY(net_open(channel, transfer->peer, dials, wire->link));
+    wire->is_open = wire->link->is_open;
+    return GCOMM_OK;
 }
 
 gcomm_status_t wire_open(struct lane *lane, const struct transfer *transfer, struct wire **opened)
 {
-    TRY(allocate(lane, transfer, opened));
-    struct wire *wire = *opened;
-    const struct layout *layout = lane->layout;
+    TRY(allocate(lane, transfer, transfer->way != TRANSFER_OUT, opened));
     struct channel channel = lane_channel(lane, transfer->route);
-    bool is_shared = transfer->route == ROUTE_NODE;
-    int fd, peer = transfer->peer, readers = is_shared ? layout->local_size : 1;
-    uint32_t ring_bytes = select_ring_bytes(layout, is_shared);
-    wire->is_local = channel_is_local(&channel, peer);
-    if (wire->is_local && transfer->way == TRANSFER_OUT) {
-        TRY(pipe_open_writer(&wire->pipe, &channel, is_shared ? layout_neighbours(layout) : &peer, readers,
-                             ring_bytes));
-    } else {
-        TRY((transfer->way == TRANSFER_OUT ? channel_dial : channel_take)(&channel, peer, &fd));
-        if (fd < 0)
-            return GCOMM_OK;
-        if (wire->is_local)
-            TRY(pipe_open_reader(&wire->pipe, &channel, peer, fd, is_shared ? layout->local_rank : 0, readers,
-                                 ring_bytes));
-        else
-            wire->link = tcp_adopt(&lane->channel, peer, fd);
-    }
-    wire->is_open = true;
-    return GCOMM_OK;
+    (*opened)->is_local = channel_is_local(&channel, transfer->peer);
+    return (*opened)->is_local ? open_pipe(lane->layout, &channel, transfer, *opened)
+                               : open_link(lane, &channel, transfer, *opened);
 }
 
 bool wire_offer(const struct lane *lane, struct wire *wire, struct transfer *transfer, bool *has_moved)
@@ -112,18 +132,18 @@ gcomm_status_t wire_take_offer(const struct lane *lane, struct wire *wire, struc
     return standing_check(lane->channel.waiter.standing);
 }
 
-static size_t next_window_bytes(const struct transfer *transfer)
+static size_t next_window_bytes(const struct transfer *transfer, const struct mover *mover)
 {
-    return MIN(transfer->bytes - transfer->done, SELECT_WINDOW_BYTES);
+    return MIN(transfer->bytes - transfer->done, mover || transfer->follows ? SELECT_WINDOW_BYTES : SIZE_MAX);
 }
 
 /* In place, a window is received before its own has gone: two ranks would otherwise fill their sockets. */
 static gcomm_status_t begin_window(struct wire *wire, const struct transfer *transfer,
                                    const struct mover *mover)
 {
-    struct tcp_message *message = &wire->message;
+    struct net_message *message = &wire->message;
     bool is_out = transfer->way == TRANSFER_OUT;
-    wire->window_bytes = message->data_left = next_window_bytes(transfer);
+    wire->window_bytes = message->data_left = next_window_bytes(transfer, mover);
     message->data = (is_out ? (char *)transfer->from : transfer->to) + transfer->done;
     if (!mover && (is_out || !transfer->follows))
         return GCOMM_OK;
@@ -138,21 +158,25 @@ static gcomm_status_t begin_window(struct wire *wire, const struct transfer *tra
 gcomm_status_t wire_advance_on_link(struct wire *wire, struct transfer *transfer, const struct mover *mover,
                                     bool *has_moved)
 {
-    struct tcp_message *message = &wire->message;
+    struct net_message *message = &wire->message;
     if (!wire->is_begun) {
-        if (transfer->way == TRANSFER_OUT && !wire_may_go_on(transfer, next_window_bytes(transfer)))
+        if (transfer->way == TRANSFER_OUT && !wire_may_go_on(transfer, next_window_bytes(transfer, mover)))
             return GCOMM_OK;
         *message =
-            (struct tcp_message){transfer->call, .call_left = transfer->done ? 0 : sizeof transfer->call};
+            (struct net_message){transfer->call, .call_left = transfer->done ? 0 : sizeof transfer->call};
         TRY(begin_window(wire, transfer, mover));
         wire->is_begun = true;
     }
-    TRY(transfer->way == TRANSFER_OUT ? tcp_send_some(&wire->link, message, has_moved)
-                                      : tcp_receive_some(&wire->link, transfer->call, message, has_moved));
-    if (!tcp_is_done(message) || !wire_may_go_on(transfer, wire->window_bytes))
+    TRY(transfer->way == TRANSFER_OUT ? net_send_some(wire->link, message, has_moved)
+                                      : net_receive_some(wire->link, transfer->call, message, has_moved));
+    if (!wire->bounce && !message->call_left) {
+        transfer->done += wire->window_bytes - message->data_left;
+        wire->window_bytes = message->data_left;
+    }
+    if (!net_is_done(message) || !wire_may_go_on(transfer, wire->window_bytes))
         return GCOMM_OK;
     if (transfer->way == TRANSFER_OUT && transfer->done + wire->window_bytes == transfer->bytes &&
-        !tcp_has_sent_all(&wire->link))
+        !net_has_sent_all(wire->link))
         return GCOMM_OK;
     if (transfer->way == TRANSFER_IN && wire->bounce)
         TRY(mover_copy(mover, MOVE_TO_USER, transfer->to + transfer->done, wire->bounce, wire->window_bytes,

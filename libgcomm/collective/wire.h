@@ -1,4 +1,4 @@
-/* Moves one transfer a step further, without waiting: through a pipe on the node, or over TCP. */
+/* Moves one transfer a step further, without waiting: through a pipe on the node, or over a link. */
 #pragma once
 
 #include "libgcomm/collective/lane.h"
@@ -11,8 +11,8 @@ static inline struct wire *wire_of(const struct lane *lane, const struct transfe
     return wires ? wires[transfer->peer] : NULL;
 }
 
-/* The sender makes the wire, and so never waits for the receiver's call. Until then that finds it not open.
- */
+/* The sender makes the wire, and so never waits for the receiver's call; for collectives between nodes, the
+ * lower rank does. Until then the other finds it not open. */
 gcomm_status_t wire_open(struct lane *lane, const struct transfer *transfer, struct wire **opened);
 
 gcomm_status_t wire_advance_on_link(struct wire *wire, struct transfer *transfer, const struct mover *mover,

@@ -84,6 +84,13 @@ static inline struct span span_part(struct span span, size_t offset, size_t most
     return (struct span){span.offset + offset, MIN(most, span.bytes - offset)};
 }
 
+/* One of `count` parts, which start on cache lines. */
+static inline struct span span_slice(size_t bytes, int index, int count)
+{
+    size_t most = roundup(howmany(bytes, count), 64);
+    return span_part((struct span){0, bytes}, index * most, most);
+}
+
 /* An in-place alltoall overwrites each block that it sends. */
 static inline bool work_swaps_in_place(const struct work *work)
 {

@@ -1,12 +1,13 @@
-#include "libgcomm/transport/tcp.h"
+#include "libgcomm/transport/net.h"
 
-#include "libgcomm/base/backoff.h"
+#include "libgcomm/base/descriptor.h"
 
 #include <errno.h>
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 enum {
@@ -21,23 +22,35 @@ static void set_option(int fd, int level, int name, int value)
     setsockopt(fd, level, name, &value, sizeof value);
 }
 
-struct tcp_link tcp_adopt(const struct channel *channel, int peer, int fd)
+gcomm_status_t net_open(const struct channel *channel, int peer, bool dials, struct net_link *link)
 {
+    int fd;
+    TRY((dials ? channel_dial : channel_take)(channel, peer, &fd));
+    if (fd < 0)
+        return GCOMM_OK;
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_SECONDS);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_SECONDS);
     set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, MOST_PROBES);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, true);
-    return (struct tcp_link){channel, peer, fd};
+    *link = (struct net_link){true, *channel, peer, fd};
+    return GCOMM_OK;
+}
+
+void net_close(struct net_link *link)
+{
+    if (link->is_open)
+        descriptor_close(link->fd);
+    link->is_open = false;
 }
 
 /* The daemons' heartbeats may take other paths. TCP_USER_TIMEOUT would also end a link whose reader is only
  * slow.
  */
-gcomm_status_t tcp_check_path(const struct tcp_link *link)
+gcomm_status_t net_check_path(const struct net_link *link)
 {
-    const struct roster *roster = channel_roster(link->channel);
-    int peer = channel_process(link->channel, link->peer);
+    const struct roster *roster = channel_roster(&link->channel);
+    int peer = channel_process(&link->channel, link->peer);
     uint32_t seconds = roster->node_timeout + MARGIN_SECONDS;
     struct tcp_info state = {0};
     getsockopt(link->fd, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof state});
@@ -56,22 +69,22 @@ static ssize_t send_parts(int fd, struct msghdr *message, int flags)
     return sendmsg(fd, message, flags);
 }
 
-static gcomm_status_t move_some(const struct tcp_link *link, move_function *move, struct tcp_message *message,
+static gcomm_status_t move_some(const struct net_link *link, move_function *move, struct net_message *message,
                                 bool *has_moved)
 {
     struct iovec parts[] = {{(char *)(&message->call + 1) - message->call_left, message->call_left},
                             {message->data, message->data_left}};
-    if (tcp_is_done(message))
+    if (net_is_done(message))
         return GCOMM_OK;
     ssize_t moved =
         move(link->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (moved < 0 && (errno == EAGAIN || errno == EINTR))
         return GCOMM_OK;
     if (moved == 0 || (moved < 0 && (errno == ECONNRESET || errno == EPIPE)))
-        return channel_fail_missing(link->channel, link->peer);
+        return channel_fail_missing(&link->channel, link->peer);
     if (moved < 0)
         return FAIL(GCOMM_ERR_SYSTEM, "the link to rank %d failed: %m",
-                    channel_process(link->channel, link->peer));
+                    channel_process(&link->channel, link->peer));
     size_t of_call = MIN((size_t)moved, message->call_left);
     message->call_left -= of_call;
     message->data += moved - of_call;
@@ -80,45 +93,23 @@ static gcomm_status_t move_some(const struct tcp_link *link, move_function *move
     return GCOMM_OK;
 }
 
-gcomm_status_t tcp_send_some(const struct tcp_link *link, struct tcp_message *message, bool *has_moved)
+gcomm_status_t net_send_some(const struct net_link *link, struct net_message *message, bool *has_moved)
 {
     return move_some(link, send_parts, message, has_moved);
 }
 
-gcomm_status_t tcp_receive_some(const struct tcp_link *link, struct call call, struct tcp_message *message,
+gcomm_status_t net_receive_some(const struct net_link *link, struct call call, struct net_message *message,
                                 bool *has_moved)
 {
     TRY(move_some(link, recvmsg, message, has_moved));
     if (!message->call_left && !call_equals(message->call, call))
-        return channel_fail_mismatch(link->channel, call, link->peer, message->call);
+        return channel_fail_mismatch(&link->channel, call, link->peer, message->call);
     return GCOMM_OK;
 }
 
-bool tcp_has_sent_all(const struct tcp_link *link)
+bool net_has_sent_all(const struct net_link *link)
 {
     struct pollfd broken = {.fd = link->fd};
     int unsent = 0;
     return ioctl(link->fd, SIOCOUTQNSD, &unsent) || !unsent || poll(&broken, 1, 0) > 0;
-}
-
-gcomm_status_t tcp_exchange(const struct tcp_link *link, struct call call, struct tcp_transfer transfer)
-{
-    struct tcp_message out = {call, transfer.out ? sizeof call : 0, (char *)transfer.out, transfer.out_bytes};
-    struct tcp_message in = {call, transfer.in ? sizeof call : 0, transfer.in, transfer.in_bytes};
-    int64_t idle_since = 0;
-    while (!tcp_is_done(&out) || !tcp_is_done(&in)) {
-        bool has_moved = false;
-        TRY(tcp_send_some(link, &out, &has_moved));
-        TRY(tcp_receive_some(link, call, &in, &has_moved));
-        if (has_moved || !idle_since) {
-            idle_since = has_moved ? 0 : clock_now_ns();
-        } else if (backoff_yield(idle_since)) {
-            short events = (short)((tcp_is_done(&out) ? 0 : POLLOUT) | (tcp_is_done(&in) ? 0 : POLLIN));
-            if (poll(&(struct pollfd){.fd = link->fd, .events = events}, 1, BACKOFF_LONGEST_SLEEP_MS) > 0)
-                continue;
-            TRY(channel_check_wait(link->channel, link->peer, idle_since));
-            TRY(tcp_check_path(link));
-        }
-    }
-    return GCOMM_OK;
 }

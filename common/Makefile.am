@@ -10,7 +10,8 @@ common_libcommon_la_SOURCES = \
 	common/reduction_table.c common/reduction_table.h \
 	common/settings.c common/settings.h \
 	common/step_table.h \
-	common/tcp_port.c common/tcp_port.h
+	common/tcp_port.c common/tcp_port.h \
+	common/transport_choice.h
 
 common_libauth_la_SOURCES = common/auth.c common/auth.h
 common_libauth_la_CFLAGS = $(AM_CFLAGS) $(SODIUM_CFLAGS)

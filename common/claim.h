@@ -17,7 +17,8 @@
     X("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "an mpirun without PMIx")
 
 enum {
-    CLAIM_VERSION = 2,
+    CLAIM_VERSION = 3,
+    CLAIM_NICS_SIZE = 512,
     CLAIM_TEXT_SIZE = 1000,
 };
 
@@ -42,6 +43,8 @@ struct claim_grant {
     uint32_t generation;           /* 1 for the first program to claim this rank, and so on; 0 if refused */
     int32_t device;                /* the rank's CUDA ordinal in the task's own view, or -1 */
     uint32_t node_timeout;         /* the setting */
+    uint32_t transport;            /* an enum transport_choice */
+    char nics[CLAIM_NICS_SIZE];    /* the rank's RDMA devices, separated by commas */
     char refusal[CLAIM_TEXT_SIZE]; /* the cause and the fix */
 };
 
@@ -54,10 +57,18 @@ enum claim_report_kind {
     CLAIM_REPORT_BROKEN,  /* a team that returns errors has failed at the sender, with `status` and `text` */
 };
 
+/* Of the notices about one topic only the step's first is printed, whatever their texts. */
+enum claim_topic {
+    CLAIM_TOPIC_NONE,
+    CLAIM_TOPIC_VERBS,
+    CLAIM_TOPIC_COUNT,
+};
+
 struct claim_report {
     uint32_t kind;
     uint32_t team; /* its slot on the board */
     int32_t peer;
     uint32_t status;
     char text[CLAIM_TEXT_SIZE]; /* without the "gcomm: " prefix and the newline */
+    uint32_t topic;             /* of a notice */
 };

@@ -18,7 +18,7 @@ const struct setting settings_table[SETTING_COUNT] = {
     [SETTING_GPUS] = {"gpus", "GCOMM_GPUS", "gcomm-gpus", "all|own", "all", .kind = SETTING_CHOICE,
                       .help = "Show each rank all of the step's GPUs on its node, or its own alone."},
     [SETTING_TRANSPORT] = {"transport", "GCOMM_TRANSPORT", "gcomm-transport", "auto|verbs|tcp", "auto",
-                           .kind = SETTING_CHOICE, .supported = "auto|tcp",
+                           .kind = SETTING_CHOICE,
                            .help = "The transport between nodes. A named one is required, not preferred."},
     [SETTING_PROVIDE] = {"provide", "GCOMM_PROVIDE", "gcomm-provide", "nccl,mpi", "none",
                          .kind = SETTING_LIST, .supported = "none",

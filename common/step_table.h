@@ -14,6 +14,7 @@ enum {
 struct step_node {
     char name[STEP_NAME_SIZE];
     struct in6_addr address; /* IPv4 is mapped */
+    uint32_t has_rdma;       /* a card with an active port; known only to gcommd */
 };
 
 struct step_rank {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,6 +73,8 @@ gcomm_status_t roster_from_gcommd(const char *server, struct roster *roster)
     roster->generation = grant.generation;
     roster->device = grant.device;
     roster->node_timeout = grant.node_timeout;
+    roster->transport = grant.transport;
+    memcpy(roster->nics, grant.nics, sizeof roster->nics - 1);
     roster->table = map_and_close(fds[CLAIM_FD_TABLE], PROT_READ);
     roster->board = map_and_close(fds[CLAIM_FD_BOARD], PROT_READ | PROT_WRITE);
     roster->local_listener = descriptor_adopt(fds[CLAIM_FD_LOCAL_LISTENER]);

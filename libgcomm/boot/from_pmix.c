@@ -152,6 +152,7 @@ static gcomm_status_t read_settings(struct roster *roster, struct port_range *po
         return FAIL(GCOMM_ERR_BOOT, "%s", error);
     *ports = settings_ports(&settings);
     roster->node_timeout = settings_number(&settings, SETTING_NODE_TIMEOUT);
+    roster->transport = transport_choice_asked(&settings);
     return GCOMM_OK;
 }
 
@@ -184,6 +185,7 @@ gcomm_status_t roster_from_pmix(struct roster *roster)
     if (table->node_count == 1) {
         descriptor_close(roster->tcp_listener);
         roster->tcp_listener = -1;
+        roster->transport = TRANSPORT_TCP;
     }
     TRY(listen_locally(roster));
     /* A peer that refuses a connection from here on is gone. */

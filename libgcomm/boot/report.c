@@ -1,6 +1,7 @@
 #include "libgcomm/boot/report.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,15 +16,30 @@ static void print(const char *text)
     dprintf(STDERR_FILENO, "gcomm: %s\n", text);
 }
 
-void report_notice(const struct roster *roster, const char *format, ...)
+static void notify(const struct roster *roster, enum claim_topic topic, const char *format, va_list arguments)
 {
-    struct claim_report report = {.kind = CLAIM_REPORT_NOTICE};
-    va_list arguments;
-    va_start(arguments, format);
+    struct claim_report report = {.kind = CLAIM_REPORT_NOTICE, .topic = topic};
     vsnprintf(report.text, sizeof report.text, format, arguments);
-    va_end(arguments);
     if (!sent_to_daemon(roster, &report))
         print(report.text);
+}
+
+void report_notice(const struct roster *roster, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    notify(roster, CLAIM_TOPIC_NONE, format, arguments);
+    va_end(arguments);
+}
+
+void report_notice_about(const struct roster *roster, enum claim_topic topic, const char *format, ...)
+{
+    static atomic_bool was_told[CLAIM_TOPIC_COUNT];
+    va_list arguments;
+    va_start(arguments, format);
+    if (!atomic_exchange(&was_told[topic], true))
+        notify(roster, topic, format, arguments);
+    va_end(arguments);
 }
 
 bool report_error(const struct roster *roster, struct claim_report report)

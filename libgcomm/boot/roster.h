@@ -5,6 +5,7 @@
 #include "common/claim.h"
 #include "common/local_socket.h"
 #include "common/step_table.h"
+#include "common/transport_choice.h"
 #include "libgcomm/base/error.h"
 
 struct roster {
@@ -12,6 +13,8 @@ struct roster {
     int device;            /* a CUDA ordinal, or -1 */
     uint32_t generation;   /* tells apart the programs that a task runs one after another */
     uint32_t node_timeout; /* seconds */
+    enum transport_choice transport;
+    char nics[CLAIM_NICS_SIZE]; /* its planned RDMA devices, separated by commas; empty without gcommd */
     const struct step_table *table;
     char name[LOCAL_SOCKET_NAME_SIZE]; /* names the ranks' local sockets: see CLAIM_ENDPOINT_FORMAT */
     int local_listener;                /* -1 in a world of one */

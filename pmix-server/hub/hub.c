@@ -33,6 +33,25 @@ static void adopt(struct link *link, const struct message_adopt *child)
     survey_tell(link);
 }
 
+static void take_notice(const struct message *message)
+{
+    const char *notice = texts_add(&notices, message->data, message->size);
+    if (notice)
+        printer_print(notice);
+}
+
+static bool take_topic(struct message *message)
+{
+    static bool was_told[CLAIM_TOPIC_COUNT];
+    struct message_topic head;
+    if (!message_take(message, &head, sizeof head) || head.topic >= CLAIM_TOPIC_COUNT)
+        return false;
+    if (!was_told[head.topic])
+        take_notice(message);
+    was_told[head.topic] = true;
+    return true;
+}
+
 static bool take_fatal(struct link *link, struct message *message)
 {
     struct message_fatal fatal;
@@ -100,7 +119,6 @@ static bool take_endings(struct message *message)
 static bool on_message(struct link *link, struct message *message)
 {
     struct message_adopt child = {0};
-    const char *notice;
     switch (message->type) {
     case MESSAGE_REGISTER:
         return startup_register(link, message, adopt);
@@ -118,9 +136,10 @@ static bool on_message(struct link *link, struct message *message)
     case MESSAGE_REPORT:
         return report_add(message);
     case MESSAGE_NOTICE:
-        if ((notice = texts_add(&notices, message->data, message->size)))
-            printer_print(notice);
+        take_notice(message);
         return true;
+    case MESSAGE_TOPIC:
+        return take_topic(message);
     case MESSAGE_FATAL:
         return take_fatal(link, message);
     case MESSAGE_IN_USE:

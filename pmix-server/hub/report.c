@@ -2,6 +2,7 @@
 
 #include "common/columns.h"
 #include "pmix-server/hub/printer.h"
+#include "pmix-server/net/records.h"
 #include "pmix-server/support.h"
 
 #include <stdio.h>
@@ -41,16 +42,26 @@ static int compare_ranks(const void *left, const void *right)
     return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-static const char *describe_transport(const struct settings *settings, uint32_t node_count)
+static void print_transport(FILE *stream, const struct settings *settings, const struct step_table *table)
 {
-    if (node_count == 1)
-        return "shared memory, because the step has one node";
-    if (settings_is(settings, SETTING_TRANSPORT, "tcp"))
-        return "shared memory inside nodes and TCP between them, as asked";
-    return "shared memory inside nodes and TCP between them, the only network transport of this release";
+    static const char *const names[] = {
+        [TRANSPORT_TCP] = "TCP", [TRANSPORT_TRY_VERBS] = "verbs", [TRANSPORT_REQUIRE_VERBS] = "verbs"};
+    if (table->node_count == 1) {
+        fputs("gcomm: transport: shared memory, because the step has one node\n", stream);
+        return;
+    }
+    enum transport_choice choice = records_choose_transport(table, settings);
+    fprintf(stream, "gcomm: transport: shared memory inside nodes and %s between them, ", names[choice]);
+    if (choice == TRANSPORT_TRY_VERBS)
+        fputs("or TCP where a card cannot be used\n", stream);
+    else if (choice == transport_choice_asked(settings))
+        fputs("as asked\n", stream);
+    else
+        fprintf(stream, "because node %s has no RDMA card with an active port\n",
+                records_find_node_without_rdma(table)->name);
 }
 
-void report_print(const struct settings *settings, uint32_t node_count, int64_t registered_ns,
+void report_print(const struct settings *settings, const struct step_table *table, int64_t registered_ns,
                   int64_t gathered_ns)
 {
     char *text;
@@ -59,7 +70,7 @@ void report_print(const struct settings *settings, uint32_t node_count, int64_t 
     if (rows)
         qsort(rows, row_count, sizeof *rows, compare_ranks);
     columns_print(stream, "gcomm: ", heading, rows, row_count);
-    fprintf(stream, "gcomm: transport: %s\n", describe_transport(settings, node_count));
+    print_transport(stream, settings, table);
     fputs("gcomm: start-up, slowest node:", stream);
     for (int phase = 0; phase < MESSAGE_PHASE_COUNT; phase++)
         if (slowest.microseconds[phase])

@@ -8,5 +8,5 @@
 bool report_add(struct message *message);
 
 /* The two times count from the first node's registration. */
-void report_print(const struct settings *settings, uint32_t node_count, int64_t registered_ns,
+void report_print(const struct settings *settings, const struct step_table *table, int64_t registered_ns,
                   int64_t gathered_ns);

@@ -136,11 +136,12 @@ void startup_gather(const struct message *message)
     if (++hub.gathered_count != count_children(0) || verdict_has_cause())
         return;
     support_cancel(&hub.deadline);
-    if (settings_is(hub.settings, SETTING_REPORT, "on"))
-        report_print(hub.settings, hub.node_count, hub.last_ns - hub.first_ns, clock_now_ns() - hub.first_ns);
     children_send(&roll_children, MESSAGE_TABLE, support_bytes(hub.records),
                   evbuffer_get_length(hub.records));
     roll_begin(hub.node_count, hub.rank_count, hub.records);
+    /* The loop has sent nothing yet, so this comes before any task's output. */
+    if (settings_is(hub.settings, SETTING_REPORT, "on") && roll_table())
+        report_print(hub.settings, roll_table(), hub.last_ns - hub.first_ns, clock_now_ns() - hub.first_ns);
 }
 
 void startup_begin(const struct settings *settings)

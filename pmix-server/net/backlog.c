@@ -11,6 +11,7 @@ static const struct {
     size_t key_size, most;
 } kinds[MESSAGE_TYPE_COUNT] = {
     [MESSAGE_NOTICE] = {SIZE_MAX, TEXTS_MAX_COUNT},
+    [MESSAGE_TOPIC] = {sizeof(struct message_topic), CLAIM_TOPIC_COUNT},
     [MESSAGE_FATAL] = {offsetof(struct message_fatal, exit_status), BLAME_COUNT},
     [MESSAGE_FAULT] = {offsetof(struct message_fault, fault.status), BOARD_MAX_FAULTS + 1},
     [MESSAGE_MISSING] = {offsetof(struct message_missing, waiter), 16 * BOARD_MAX_FAULTS},

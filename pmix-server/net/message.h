@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    MESSAGE_VERSION = 3,
+    MESSAGE_VERSION = 4,
     MESSAGE_MAX_FOCUSES = 16,
     MESSAGE_MAX_SIZE = 1 << 30,       /* for data of all nodes */
     MESSAGE_MAX_NODE_SIZE = 16 << 20, /* for data of one */
@@ -34,6 +34,7 @@ enum message_type {
                         */
     /* Up the tree, as news: see backlog.h. */
     MESSAGE_NOTICE,  /* text */
+    MESSAGE_TOPIC,   /* message_topic; the text of a notice about it */
     MESSAGE_FATAL,   /* message_fatal; text */
     MESSAGE_FAULT,   /* message_fault */
     MESSAGE_MISSING, /* message_missing */
@@ -120,6 +121,10 @@ enum message_phase {
 
 struct message_report {
     uint32_t microseconds[MESSAGE_PHASE_COUNT];
+};
+
+struct message_topic {
+    uint32_t topic;
 };
 
 /* One failure sets off others, whose news may travel faster. Of those that come together the user is shown

@@ -40,3 +40,18 @@ bool records_read(const char *records, size_t size, struct step_table *table, ui
     }
     return rest.size == 0 && node_count == table->node_count && rank_count == table->rank_count;
 }
+
+const struct step_node *records_find_node_without_rdma(const struct step_table *table)
+{
+    for (uint32_t node = 0; node < table->node_count; node++)
+        if (!step_table_nodes(table)[node].has_rdma)
+            return &step_table_nodes(table)[node];
+    return NULL;
+}
+
+enum transport_choice records_choose_transport(const struct step_table *table,
+                                               const struct settings *settings)
+{
+    return table->node_count == 1 || records_find_node_without_rdma(table) ? TRANSPORT_TCP
+                                                                           : transport_choice_asked(settings);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/step_table.h"
+#include "common/transport_choice.h"
 
 #include <stdbool.h>
 
@@ -23,3 +24,9 @@ struct record_rank {
  * in any order, hold each node and each rank exactly once. */
 bool records_read(const char *records, size_t size, struct step_table *table, uint32_t *daemon_ports,
                   uint32_t *master_port);
+
+/* The first node with no RDMA card, or NULL. */
+const struct step_node *records_find_node_without_rdma(const struct step_table *table);
+
+enum transport_choice records_choose_transport(const struct step_table *table,
+                                               const struct settings *settings);

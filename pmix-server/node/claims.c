@@ -136,6 +136,8 @@ static void grant_seat(struct claimant *claimant, struct seat *seat, struct clai
     grant->generation = ++task->generation;
     grant->device = task->device;
     grant->node_timeout = settings_number(&step.launch.settings, SETTING_NODE_TIMEOUT);
+    grant->transport = step.transport;
+    snprintf(grant->nics, sizeof grant->nics, "%s", task->nics);
     stalls_watch(local_rank);
     tree_note_use();
     int fds[CLAIM_FD_COUNT] = {step.table_fd, board_fd, seat->local_listener, seat->tcp_listener};

@@ -13,9 +13,23 @@
 
 static bool has_sent_record;
 
+/* The plan gives every rank a card if the node has one. */
+static bool has_rdma(void)
+{
+    return step.tasks[0]->nics[0];
+}
+
 bool exchange_send_record(void)
 {
-    struct record record = {.identity.address = tree_own_address(),
+    if (step.launch.node_count > 1 && !has_rdma() &&
+        transport_choice_asked(&step.launch.settings) == TRANSPORT_REQUIRE_VERBS) {
+        tree_fail(EXIT_FAILURE,
+                  "transport = verbs, but node %s has no RDMA card with an active port; check `ibv_devinfo` "
+                  "there, or use --gcomm-transport=auto",
+                  step.launch.node_name);
+        return false;
+    }
+    struct record record = {.identity = {.address = tree_own_address(), .has_rdma = has_rdma()},
                             .node = step.node,
                             .daemon_port = tree_own_port(),
                             .rank_count = step.task_count};
@@ -67,6 +81,7 @@ bool exchange_take_table(const char *records, size_t size)
     for (uint32_t node = 0; node < table->node_count; node++)
         nodes[node].address = address_reachable(&nodes[node].address, &hub);
     step.table = table;
+    step.transport = records_choose_transport(table, &step.launch.settings);
 
     step.table_fd = memfd_create("gcomm-table", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (step.table_fd < 0 || pwrite(step.table_fd, table, table_size, 0) != (ssize_t)table_size ||

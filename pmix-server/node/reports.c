@@ -27,10 +27,24 @@ static void take_team_report(const struct sighting *own, const struct team_sight
     }
 }
 
+static void take_notice(const struct claim_report *report)
+{
+    if (report->topic == CLAIM_TOPIC_NONE || report->topic >= CLAIM_TOPIC_COUNT) {
+        tree_notice("%.*s", CLAIM_TEXT_SIZE, report->text);
+        return;
+    }
+    struct {
+        struct message_topic head;
+        char text[CLAIM_TEXT_SIZE];
+    } news = {.head.topic = report->topic};
+    memcpy(news.text, report->text, sizeof news.text);
+    tree_send_news(MESSAGE_TOPIC, &news, sizeof news.head + strnlen(news.text, sizeof news.text));
+}
+
 void reports_take(uint32_t local_rank, const struct claim_report *report)
 {
     if (report->kind == CLAIM_REPORT_NOTICE)
-        tree_notice("%.*s", CLAIM_TEXT_SIZE, report->text);
+        take_notice(report);
     else if (report->kind == CLAIM_REPORT_FATAL)
         tree_fail(EXIT_FAILURE, "%.*s", CLAIM_TEXT_SIZE, report->text);
     struct sighting own = shared_board_sight(local_rank, NULL);

@@ -3,6 +3,7 @@
 
 #include "common/launch.h"
 #include "common/local_socket.h"
+#include "common/transport_choice.h"
 #include "pmix-server/support.h"
 
 #include <hwloc.h>
@@ -44,6 +45,7 @@ struct step {
     /* From the exchange between nodes. */
     const struct step_table *table;
     int table_fd;
+    enum transport_choice transport;
     uint32_t *daemon_ports;
     uint32_t master_port;
 };

@@ -181,6 +181,9 @@ static void sow(void)
 {
     add_registration(0);
     script_add(SEND, 0, MESSAGE_NOTICE, "notice", strlen("notice"));
+    script_add(SEND, 0, MESSAGE_TOPIC, &(struct message_topic){CLAIM_TOPIC_VERBS},
+               sizeof(struct message_topic));
+    script_append("topic", strlen("topic"));
     script_add(WAIT, 0, 6000, NULL, 0);
     script_end_seed("absent-nodes");
     add_start();

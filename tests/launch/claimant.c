@@ -105,10 +105,12 @@ static void pass_ring(void)
            step_table_nodes(table)[step_table_ranks(table)[request.rank].node].name);
 }
 
+static enum claim_topic topic;
+
 static void report(enum claim_report_kind kind, const char *text)
 {
     struct claim_report message = {
-        .kind = kind, .peer = (int32_t)strtol(text, NULL, 10), .status = GCOMM_ERR_SYSTEM};
+        .kind = kind, .peer = (int32_t)strtol(text, NULL, 10), .status = GCOMM_ERR_SYSTEM, .topic = topic};
     snprintf(message.text, sizeof message.text, "%s", text);
     if (local_socket_send(connection, &message, sizeof message, NULL, 0))
         fail("report");
@@ -220,6 +222,10 @@ int main(int argc, char **argv)
             printf("%u\n", grant.generation);
         else if (strcmp(action, "port") == 0)
             printf("%u\n", step_table_ranks(table)[request.rank].port);
+        else if (strcmp(action, "transport") == 0)
+            printf("%u %s\n", grant.transport, grant.nics);
+        else if (strcmp(action, "about-verbs") == 0)
+            topic = CLAIM_TOPIC_VERBS;
         else if (strcmp(action, "notice") == 0 && value)
             report(CLAIM_REPORT_NOTICE, value);
         else if (strcmp(action, "fatal") == 0 && value)

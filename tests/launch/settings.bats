@@ -54,10 +54,8 @@ conf() {
 }
 
 @test "what this release cannot do is refused, not ignored" {
-    for flag in --gcomm-transport=verbs --gcomm-provide=mpi; do
-        run -1 in_sandbox srun $flag true
-        expect_message "${flag%=*}: gcomm * does not support '${flag#*=}'; use *"
-    done
+    run -1 in_sandbox srun --gcomm-provide=mpi true
+    expect_message "--gcomm-provide: gcomm * does not support 'mpi'; use none"
 }
 
 @test "every flag implies --gcomm, a variable does not, and --gcomm=off wins" {

@@ -133,6 +133,11 @@ SCRIPT
     expect_lines 'gcomm: a slower path'
 }
 
+@test "only the step's first notice about a topic is printed" {
+    run -0 in_sandbox srun -N"$SANDBOX_NODES" -n6 --gcomm bash -c '"$0" about-verbs "notice=from $RANK"' "$CLAIMANT"
+    expect_message 'from [0-5]'
+}
+
 @test "a fatal report is printed once, ends every task, and fails srun" {
     run -1 in_sandbox srun -N"$SANDBOX_NODES" -n6 --gcomm bash -c '((RANK < 3)) && exec sleep 60; "$0" fatal=broken wait' "$CLAIMANT"
     expect_message broken
@@ -162,4 +167,24 @@ SCRIPT
     for rank in {0..11}; do [[ ${lines[rank + 1]} =~ ^gcomm:\ $rank\ +n$((rank % 2 + 1))\ +[0-9] ]]; done
     [[ ${lines[13]} == *'transport: shared memory inside nodes and TCP between them'* ]]
     [[ ${lines[14]} == *'topology '*' ms, PMIx server '*' ms'* && ${lines[15]} == *'registration '* ]]
+}
+
+@test "verbs is tried only if every node has a card, and is required where it is named" {
+    needs_nodes 2
+    load ../plan/topology
+    topology_write card.xml "$(topology_nic 0000:01:00.0 mlx5_0)" ''
+    topology_write none.xml '' ''
+    export GCOMM_TOPOLOGY=$PWD/card.xml
+    local step=(in_sandbox srun -w 'n[1-2]' -n2 --gcomm) choice=0 setting
+    for setting in tcp auto verbs; do
+        run "${step[@]}" --gcomm-transport=$setting "$CLAIMANT" transport
+        expect_ranks 2 "$((choice++)) mlx5_0"
+    done
+    on_host n2 mount --bind none.xml card.xml
+    run "${step[@]}" "$CLAIMANT" transport
+    expect_lines '0 mlx5_0' '0 '
+    run -0 "${step[@]}" --gcomm-report true
+    [[ $output == *'TCP between them, because node n2 has no RDMA card with an active port'* ]]
+    run -1 "${step[@]}" --gcomm-transport=verbs true
+    expect_message 'transport = verbs, but node n2 has no RDMA card with an active port; *--gcomm-transport=auto'
 }

@@ -15,6 +15,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/base/backoff.h \
 	libgcomm/base/descriptor.c libgcomm/base/descriptor.h \
 	libgcomm/base/error.c libgcomm/base/error.h \
+	libgcomm/base/mapping.c libgcomm/base/mapping.h \
 	libgcomm/base/memory.c libgcomm/base/memory.h \
 	libgcomm/base/thread.c libgcomm/base/thread.h \
 	libgcomm/boot/from_gcommd.c \

@@ -47,39 +47,56 @@ static bool frees(const struct request *request)
     return request->work.kind == CALL_FREE || request->work.kind == CALL_FREE_TEAM;
 }
 
-/* Makes the batch's call at `index`, if it is a collective, or after the last, its messages. */
-static gcomm_status_t run_call(const struct batch *batch, int index)
+static struct request as_queued(const struct batch *batch, const struct request *request)
 {
-    const struct request *request = index < batch->count ? &batch->requests[index] : batch->first_message;
-    if (!request || (index < batch->count && (call_is_message(request->work.kind) || frees(request))))
+    struct request moved = *request;
+    moved.stream = batch->is_forked ? gpu_own_stream(request->team) : request->stream;
+    return moved;
+}
+
+static gcomm_status_t run_if_collective(const struct batch *batch, const struct request *request)
+{
+    if (call_is_message(request->work.kind) || frees(request))
         return GCOMM_OK;
-    struct request moved;
-    if (batch->is_forked || index < batch->count) {
-        moved = *request;
-        moved.stream = batch->is_forked ? gpu_own_stream(request->team) : request->stream;
-        request = &moved;
+    struct request queued = as_queued(batch, request);
+    return request_run(&queued);
+}
+
+static gcomm_status_t run_messages(const struct batch *batch)
+{
+    if (!batch->first_message)
+        return GCOMM_OK;
+    if (!batch->is_forked)
+        return request_run_messages(batch->first_message, batch->transfers, batch->transfer_count);
+    struct request queued = as_queued(batch, batch->first_message);
+    return request_run_messages(&queued, batch->transfers, batch->transfer_count);
+}
+
+/* Returns `status`, or if that is no error, the first of these calls'. */
+static gcomm_status_t run_frees(const struct batch *batch, enum call_kind kind, gcomm_status_t status)
+{
+    for (struct request *request = batch->requests; request < batch->requests + batch->count; request++) {
+        if (request->work.kind != kind)
+            continue;
+        gcomm_status_t freed = request_run(request);
+        status = status == GCOMM_OK ? freed : status;
+        if (kind == CALL_FREE_TEAM)
+            break;
     }
-    return index < batch->count ? request_run(&moved)
-                                : request_run_messages(request, batch->transfers, batch->transfer_count);
+    return status;
 }
 
 /* Memory and then the team are freed last, and whatever has happened. */
 static gcomm_status_t run_blocking_calls(const struct batch *batch)
 {
+    if (!batch->has_collectives)
+        return run_messages(batch);
     gcomm_status_t status = GCOMM_OK;
-    for (int i = batch->has_collectives ? 0 : batch->count; i <= batch->count && status == GCOMM_OK; i++)
-        status = run_call(batch, i);
-    struct request *of_team = NULL;
-    for (int i = 0; batch->has_collectives && i <= batch->count; i++) {
-        struct request *request = i < batch->count ? &batch->requests[i] : of_team;
-        if (i < batch->count && request->work.kind == CALL_FREE_TEAM)
-            of_team = request;
-        else if (request && frees(request)) {
-            gcomm_status_t freed = request_run(request);
-            status = status == GCOMM_OK ? freed : status;
-        }
-    }
-    return status;
+    for (int i = 0; i < batch->count && status == GCOMM_OK; i++)
+        status = run_if_collective(batch, &batch->requests[i]);
+    if (status == GCOMM_OK)
+        status = run_messages(batch);
+    return run_frees(batch, CALL_FREE_TEAM, run_frees(batch, CALL_FREE, status));
 }
 
 static struct gpu_needs needs_of(const struct batch *batch)
@@ -184,7 +201,8 @@ static void queue_on_streams(struct batch *batches, int count)
         for (struct batch *batch = batches; batch < batches + count; batch++) {
             most = MAX(most, batch->count);
             if (index <= batch->count && batch->outcome.status == GCOMM_OK)
-                note_outcome(batch, run_call(batch, index));
+                note_outcome(batch, index < batch->count ? run_if_collective(batch, &batch->requests[index])
+                                                         : run_messages(batch));
         }
     }
     for (struct batch *batch = batches; batch < batches + count; batch++)

@@ -1,6 +1,7 @@
 #include "libgcomm/transport/segment.h"
 
 #include "libgcomm/base/descriptor.h"
+#include "libgcomm/base/mapping.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -19,11 +20,8 @@ static gcomm_status_t create(size_t bytes, int *memory)
 
 static gcomm_status_t map(int memory, size_t bytes, struct segment *segment)
 {
-    char *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    if (base == MAP_FAILED)
-        return FAIL_SYSTEM("map shared memory");
-    *segment = (struct segment){base, bytes};
-    return GCOMM_OK;
+    segment->bytes = bytes;
+    return mapping_take(memory, bytes, &segment->base);
 }
 
 gcomm_status_t segment_offer(const struct channel *channel, const int *peers, int peer_count, size_t bytes,
@@ -64,6 +62,6 @@ gcomm_status_t segment_share(const struct channel *channel, const int *members, 
 void segment_release(struct segment *segment)
 {
     if (segment->base)
-        munmap(segment->base, segment->bytes);
+        mapping_give_back(segment->base);
     segment->base = NULL;
 }

@@ -42,6 +42,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/collective/select.c libgcomm/collective/select.h \
 	libgcomm/collective/shrink.c libgcomm/collective/shrink.h \
 	libgcomm/collective/split.c libgcomm/collective/split.h \
+	libgcomm/collective/strands.c libgcomm/collective/strands.h \
 	libgcomm/collective/symmetric.c libgcomm/collective/symmetric.h \
 	libgcomm/collective/team.c libgcomm/collective/team.h \
 	libgcomm/collective/transfer.c libgcomm/collective/transfer.h \

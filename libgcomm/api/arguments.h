@@ -89,6 +89,7 @@ ARGUMENTS_INLINE gcomm_status_t arguments_check(struct team *team, const struct 
     work->bytes = given->count * type_size(given->type);
     work->send_blocks = work->recv_blocks = NULL;
     work->scale = team->scale;
+    work->gap = 0;
     work->send_bytes =
         kind == CALL_RECV || !work_gives(work, rank) ? 0 : work->bytes * (work_sends_blocks(work) ? size : 1);
     work->recv_bytes = kind == CALL_SEND || !work_gets(work, rank)

@@ -24,6 +24,11 @@ static void notice_staging(struct team *team, size_t bytes)
                   "which is slow; use the calls that end in _on_stream");
 }
 
+static gcomm_status_t do_share(struct lane *lane, const struct work *share, void *mover)
+{
+    return host_collective(lane, share, mover);
+}
+
 gcomm_status_t blocking_collective(struct team *team, struct work *work)
 {
     bool uses_gpu = !memory_is_all_pageable() &&
@@ -41,7 +46,11 @@ gcomm_status_t blocking_collective(struct team *team, struct work *work)
     }
     if (uses_gpu && work->kind == CALL_ALLTOALLV)
         notice_staging(team, work->bytes);
-    return host_collective(&team->lane, work, uses_gpu ? &gpu_mover : NULL);
+    const struct mover *mover = uses_gpu ? &gpu_mover : NULL;
+    if (team->layout.node_count == 1)
+        return host_collective(&team->lane, work, mover);
+    return strands_run(&team->strands, &team->lane, work, select_strands(&team->layout, work), do_share,
+                       (void *)mover);
 }
 
 gcomm_status_t blocking_messages(struct team *team, struct transfer *transfers, int count)

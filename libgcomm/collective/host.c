@@ -30,9 +30,9 @@ static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece
     if (!lane->staging && !(lane->staging = malloc(select_staging_bytes(layout))))
         return FAIL_SYSTEM("allocate a staging buffer");
     char *staging = lane->staging, *result = staging + (blocks > 1 ? layout->rank * bytes : 0);
-    bool is_contiguous = blocks == 1 || bytes == whole->bytes;
+    bool is_contiguous = blocks == 1 || bytes == work_stride(whole);
     for (size_t i = 0; i < (is_contiguous ? 1 : blocks); i++)
-        TRY(mover_copy(mover, MOVE_FROM_USER, staging + i * bytes, piece->send + i * whole->bytes,
+        TRY(mover_copy(mover, MOVE_FROM_USER, staging + i * bytes, piece->send + i * work_stride(whole),
                        is_contiguous ? blocks * bytes : bytes, false));
     struct piece staged = {piece->call, piece->reduction, false, staging, result, bytes, whole};
     if (whole->op == GCOMM_SCALED_SUM) {

@@ -5,10 +5,11 @@
 #include <stdlib.h>
 
 void lane_init(struct lane *lane, const struct layout *layout, struct progress *progress,
-               struct waiter waiter)
+               struct waiter waiter, int strand)
 {
-    *lane =
-        (struct lane){.layout = layout, .channel = {progress, waiter, layout->members, .rank = layout->rank}};
+    *lane = (struct lane){.layout = layout,
+                          .channel = {progress, waiter, layout->members, .rank = layout->rank},
+                          .strand = strand};
     lane->channel = lane_channel(lane, LANE_ROUNDS);
 }
 
@@ -76,5 +77,5 @@ void lane_release(struct lane *lane)
     free(lane->received);
     free(lane->staging);
     free(lane->transfers);
-    *lane = (struct lane){.layout = lane->layout, .channel = lane->channel};
+    *lane = (struct lane){.layout = lane->layout, .channel = lane->channel, .strand = lane->strand};
 }

@@ -32,6 +32,7 @@ struct wire {
 struct lane {
     const struct layout *layout;
     struct channel channel;
+    int strand; /* see strands.h */
     uint32_t turn;
     bool connected;
     struct shm shm;
@@ -48,12 +49,12 @@ struct lane {
 };
 
 void lane_init(struct lane *lane, const struct layout *layout, struct progress *progress,
-               struct waiter waiter);
+               struct waiter waiter, int strand);
 
 static inline struct channel lane_channel(const struct lane *lane, int purpose)
 {
     struct channel channel = lane->channel;
-    channel.purpose = channel.waiter.side * LANE_PURPOSE_COUNT + purpose;
+    channel.purpose = (lane->strand * BOARD_SIDE_COUNT + channel.waiter.side) * LANE_PURPOSE_COUNT + purpose;
     return channel;
 }
 

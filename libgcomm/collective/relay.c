@@ -134,7 +134,7 @@ gcomm_status_t relay_start(struct team *team, struct relay **started)
     relay->mover.copy = copy;
     sem_init(&relay->announced, 0, 0);
     lane_init(&relay->lane, &team->layout, team->lane.channel.progress,
-              (struct waiter){&team->standing, BOARD_STREAM});
+              (struct waiter){&team->standing, BOARD_STREAM}, 0);
     gcomm_status_t status = thread_start("gcomm-relay", serve, relay, &relay->thread);
     if (status == GCOMM_OK)
         *started = relay;

@@ -8,7 +8,7 @@ enum {
     NODE_CHUNK_BYTES = 512 << 10,   /* a rank's boxes together: they stay in its L2 */
     NETWORK_CHUNK_BYTES = 1 << 20,  /* larger, since every chunk costs system calls */
     NETWORK_SLICE_BYTES = 16 << 10, /* the least that is worth a connection of its own */
-    STAGE_BYTES = NETWORK_CHUNK_BYTES,
+    LEAST_SHARE_BYTES = 64 << 10,
     LEAST_STAGED_BLOCK_BYTES = 256,
     GATHERED_SUMS_BYTES = 32 << 10,
     BUNDLED_BLOCK_BYTES = 16 << 10,
@@ -42,9 +42,17 @@ uint32_t select_ring_bytes(const struct layout *layout, bool is_shared)
     return bytes;
 }
 
+int select_strands(const struct layout *layout, const struct work *work)
+{
+    if (layout->node_count == 1 || work->recv_blocks)
+        return 1;
+    return (int)MAX(MIN(work->bytes / LEAST_SHARE_BYTES, (size_t)SELECT_MOST_STRANDS / layout->most_per_node),
+                    1);
+}
+
 size_t select_stage_bytes(const struct layout *layout)
 {
-    return MAX(MAX(STAGE_BYTES, layout->fewest_per_node * select_box_bytes(layout)),
+    return MAX(layout->most_per_node * select_box_bytes(layout),
                (size_t)layout->size * LEAST_STAGED_BLOCK_BYTES);
 }
 

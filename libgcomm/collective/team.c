@@ -20,7 +20,7 @@ static gcomm_status_t form(struct team *team, const struct founding *founding, s
     TRY(layout_create(standing, founding->self, &team->layout));
     for (int rank = 0; rank < team->layout.size; rank++)
         team->siblings += team->layout.members[rank].process == founding->roster->rank;
-    lane_init(&team->lane, &team->layout, founding->progress, (struct waiter){standing, BOARD_HOST});
+    lane_init(&team->lane, &team->layout, founding->progress, (struct waiter){standing, BOARD_HOST}, 0);
     return slot ? GCOMM_OK : standing_open(standing, founding->name);
 }
 
@@ -62,6 +62,8 @@ gcomm_status_t team_recreate(const struct team *team, struct team **created)
 void team_disconnect(struct team *team)
 {
     gpu_release(team);
+    strands_release(team->strands);
+    team->strands = NULL;
     if (team->lane.layout)
         lane_release(&team->lane);
     while (team->failed) {

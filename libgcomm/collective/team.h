@@ -1,7 +1,7 @@
 /* A team's state. Nothing is connected or allocated until a call needs it. */
 #pragma once
 
-#include "libgcomm/collective/lane.h"
+#include "libgcomm/collective/strands.h"
 
 struct team {
     struct standing standing;
@@ -15,6 +15,7 @@ struct team {
     bool is_shrunk;
     bool has_noticed_staging;
     struct lane lane; /* for blocking calls */
+    struct strands *strands;
 };
 
 struct founding {

@@ -23,6 +23,7 @@ struct work {
     size_t send_bytes, recv_bytes;                /* how far this rank uses each buffer */
     const struct span *send_blocks, *recv_blocks; /* by rank, where they differ */
     double scale;
+    size_t gap; /* between the blocks, in a part of a call */
 };
 
 /* Stands in for a buffer that is not used. */
@@ -60,12 +61,17 @@ static inline bool work_gets(const struct work *work, int rank)
     return call_traits(work->kind)->getters != PARTY_ROOT || rank == work->root;
 }
 
+static inline size_t work_stride(const struct work *work)
+{
+    return work->bytes + work->gap;
+}
+
 /* Where in `recv` the data from `peer` lands. */
 static inline struct span work_span_from(const struct work *work, int peer)
 {
     if (work->recv_blocks)
         return work->recv_blocks[peer];
-    return (struct span){work_receives_blocks(work) ? peer * work->bytes : 0, work->bytes};
+    return (struct span){work_receives_blocks(work) ? peer * work_stride(work) : 0, work->bytes};
 }
 
 /* Where in `send` the data for `peer` is. */
@@ -73,7 +79,7 @@ static inline struct span work_span_to(const struct work *work, int peer)
 {
     if (work->send_blocks)
         return work->send_blocks[peer];
-    return work_sends_blocks(work) ? (struct span){peer * work->bytes, work->bytes}
+    return work_sends_blocks(work) ? (struct span){peer * work_stride(work), work->bytes}
                                    : (struct span){0, work->send_bytes};
 }
 
@@ -89,6 +95,19 @@ static inline struct span span_slice(size_t bytes, int index, int count)
 {
     size_t most = roundup(howmany(bytes, count), 64);
     return span_part((struct span){0, bytes}, index * most, most);
+}
+
+/* That span of each block, where they are all alike. */
+static inline struct work work_part(const struct work *work, struct span span)
+{
+    struct work part = *work;
+    part.send += work->send_bytes ? span.offset : 0;
+    part.recv += work->recv_bytes ? span.offset : 0;
+    part.bytes = span.bytes;
+    part.gap = work_stride(work) - span.bytes;
+    part.send_bytes -= MIN(work->send_bytes, work->bytes - span.bytes);
+    part.recv_bytes -= MIN(work->recv_bytes, work->bytes - span.bytes);
+    return part;
 }
 
 /* An in-place alltoall overwrites each block that it sends. */

@@ -1,7 +1,11 @@
 #include "libgcomm/base/thread.h"
 
+#include "libgcomm/base/backoff.h"
+
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 gcomm_status_t thread_start(const char *name, void *(*run)(void *), void *argument, pthread_t *thread)
 {
@@ -15,4 +19,14 @@ gcomm_status_t thread_start(const char *name, void *(*run)(void *), void *argume
                     strerror(error));
     pthread_setname_np(*thread, name);
     return GCOMM_OK;
+}
+
+void thread_await(sem_t *semaphore)
+{
+    for (int64_t since = clock_now_ns(); sem_trywait(semaphore);) {
+        if (backoff_yield(since)) {
+            TEMP_FAILURE_RETRY(sem_wait(semaphore));
+            return;
+        }
+    }
 }

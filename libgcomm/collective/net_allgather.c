@@ -35,38 +35,43 @@ static int list_stripe(const struct layout *layout, struct crew crew, struct tra
 }
 
 /* Brings the `count` parts from `position` on, and gives as many to the node that has this one there. */
-static gcomm_status_t trade(struct lane *lane, const struct gathering *gathering, struct crew crew,
-                            int position, int count)
+static int list_trade(const struct layout *layout, const struct gathering *gathering, struct crew crew,
+                      int position, int count, struct transfer *transfers)
 {
-    const struct layout *layout = lane->layout;
     int giver = net_node_at(layout, position);
     int taker = powerof2(layout->node_count) ? giver : net_node_at(layout, layout->node_count - position);
-    struct transfer transfers[2];
     int listed = list_stripe(layout, crew,
                              transfer_part(gathering->call, TRANSFER_OUT, taker, gathering->stage,
                                            bytes_between(layout, gathering, 0, count)),
                              transfers);
-    listed += list_stripe(layout, crew,
-                          transfer_part(gathering->call, TRANSFER_IN, giver,
-                                        gathering->stage + bytes_between(layout, gathering, 0, position),
-                                        bytes_between(layout, gathering, position, position + count)),
-                          transfers + listed);
-    return exchange(lane, transfers, listed, NULL);
+    return listed +
+           list_stripe(layout, crew,
+                       transfer_part(gathering->call, TRANSFER_IN, giver,
+                                     gathering->stage + bytes_between(layout, gathering, 0, position),
+                                     bytes_between(layout, gathering, position, position + count)),
+                       transfers + listed);
+}
+
+/* Small trades have a few ranks each. In large ones, all take part. */
+static gcomm_status_t trade(struct lane *lane, const struct gathering *gathering, int held, int trades)
+{
+    const struct layout *layout = lane->layout;
+    bool is_large = select_shares_every_trade(held * gathering->span.bytes);
+    int crew_size = layout->fewest_per_node / (is_large ? 1 : trades), count = 0;
+    struct transfer transfers[2 * trades];
+    for (int turn = 0, position = held; turn < trades; turn++, position += held)
+        if (layout->local_rank / crew_size == (is_large ? 0 : turn))
+            count += list_trade(layout, gathering, (struct crew){crew_size, layout->local_rank % crew_size},
+                                position, MIN(held, layout->node_count - position), transfers + count);
+    return exchange(lane, transfers, count, NULL);
 }
 
 gcomm_status_t net_allgather(struct lane *lane, const struct gathering *gathering)
 {
-    const struct layout *layout = lane->layout;
-    int nodes = layout->node_count, radix = layout->fewest_per_node + 1;
-    while (powerof2(nodes) && !powerof2(radix))
-        radix--;
+    int nodes = lane->layout->node_count, radix = select_gathering_radix(lane->layout);
     for (int held = 1; held < nodes; held *= radix) {
         TRY(shm_round(&lane->shm, gathering->call));
-        int trades = MIN(radix, howmany(nodes, held)) - 1, crew_size = layout->fewest_per_node / trades;
-        int turn = layout->local_rank / crew_size, position = (turn + 1) * held;
-        if (turn < trades)
-            TRY(trade(lane, gathering, (struct crew){crew_size, layout->local_rank % crew_size}, position,
-                      MIN(held, nodes - position)));
+        TRY(trade(lane, gathering, held, MIN(radix, howmany(nodes, held)) - 1));
     }
     return shm_round(&lane->shm, gathering->call);
 }

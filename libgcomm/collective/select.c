@@ -13,6 +13,7 @@ enum {
     GATHERED_SUMS_BYTES = 32 << 10,
     BUNDLED_BLOCK_BYTES = 16 << 10,
     STRIPED_BROADCAST_BYTES = 64 << 10,
+    SHARED_TRADE_BYTES = 48 << 10,
     MOST_ARITY = 8,
     RINGS_BYTES = 1 << 20, /* a rank's pipes to all its peers together */
     LEAST_RING_BYTES = 16 << 10,
@@ -65,6 +66,19 @@ size_t select_staged_part_bytes(const struct layout *layout, const struct work *
 int select_stripes(size_t bytes, int most)
 {
     return (int)MIN(1 + bytes / NETWORK_SLICE_BYTES, (size_t)most);
+}
+
+int select_gathering_radix(const struct layout *layout)
+{
+    int radix = MIN(layout->fewest_per_node + 1, MOST_ARITY);
+    while (powerof2(layout->node_count) && !powerof2(radix))
+        radix--;
+    return radix;
+}
+
+bool select_shares_every_trade(size_t bytes)
+{
+    return bytes >= SHARED_TRADE_BYTES;
 }
 
 /* With fewer nodes or ranks it would save no hop. */

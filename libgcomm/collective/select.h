@@ -42,6 +42,12 @@ size_t select_staged_part_bytes(const struct layout *layout, const struct work *
 /* Among how many of a node's ranks, up to `most`, the bytes for another node are shared. */
 int select_stripes(size_t bytes, int most);
 
+/* By what factor each step of net_allgather.h multiplies the parts that a node holds. */
+int select_gathering_radix(const struct layout *layout);
+
+/* There, for so many bytes from each of a node's ranks. */
+bool select_shares_every_trade(size_t bytes);
+
 /* Whether every node gets the sums of all the others, instead of combining them on the way. */
 bool select_gathers_sums(const struct layout *layout, size_t bytes);
 

@@ -1,14 +1,11 @@
 #include "libgcomm/collective/strands.h"
 
-#include "libgcomm/base/backoff.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/collective/select.h"
 
-#include <errno.h>
-#include <semaphore.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct job {
     const struct work *work; /* NULL ends the threads */
@@ -31,14 +28,6 @@ struct strands {
     struct strand each[SELECT_MOST_STRANDS];
 };
 
-static void await(sem_t *semaphore)
-{
-    for (int64_t since = clock_now_ns(); !backoff_yield(since);)
-        if (sem_trywait(semaphore) == 0)
-            return;
-    TEMP_FAILURE_RETRY(sem_wait(semaphore));
-}
-
 /* With fewer cores than strands, a thread takes several. All do so in rising order, which cannot deadlock.
  * A failure is the team's at once, as that ends the waits of the other threads. */
 static void do_shares(struct strands *strands, int first)
@@ -59,7 +48,7 @@ static void do_shares(struct strands *strands, int first)
 static void *serve(void *argument)
 {
     struct strand *strand = argument;
-    for (await(&strand->begun); strand->all->job.work; await(&strand->begun)) {
+    for (thread_await(&strand->begun); strand->all->job.work; thread_await(&strand->begun)) {
         do_shares(strand->all, strand->lane->strand);
         sem_post(&strand->all->ended);
     }
@@ -101,7 +90,7 @@ gcomm_status_t strands_run(struct strands **strands, struct lane *lane, const st
         sem_post(&all->each[index].begun);
     do_shares(all, 0);
     for (int index = 1; index < threads; index++)
-        await(&all->ended);
+        thread_await(&all->ended);
     return standing_check(lane->channel.waiter.standing);
 }
 

@@ -28,7 +28,9 @@ enum {
     GPU_STAMPED_SLOTS = 4,
     GPU_PLAIN_SLOT_PARTS = 4,
     GPU_AREA_PARTS = GPU_PLAIN_SLOTS * GPU_PLAIN_SLOT_PARTS + GPU_STAMPED_SLOTS,
-    GPU_SERVERS = 2, /* blocks that copy for the relay */
+    GPU_SERVERS = 4, /* blocks that copy for the relay, at most */
+    GPU_SERVER_COMMANDS = 4,
+    GPU_STAGING_BYTES = 2 << 20,
     GPU_RELAYED = 255,
 };
 
@@ -157,9 +159,13 @@ struct gpu_exchange_head {
     uint32_t lane_blocks;        /* the rest are servers */
     uint32_t pipe_bytes;         /* that each sender has */
     struct gpu_mailbox *mailbox; /* if there are servers */
-    /* Of a reduction, which is relayed whole: */
+    uint8_t servers;
+    /* Of a call that is relayed whole: see relay.h. */
+    uint8_t is_summed_on_node;
+    uint32_t brought_bytes; /* of `send`, which the kernel stages before it posts */
     const char *send;
     char *recv;
+    size_t bytes;
     double scale;
 };
 
@@ -171,15 +177,25 @@ struct gpu_exchange_arguments {
 
 #define GPU_EXCHANGE_CAPACITIES(X) X(2) X(16) X(512)
 
+struct gpu_command {
+    char *to;
+    const char *from;
+    uint32_t bytes;
+    uint32_t is_last; /* the block ends after it */
+};
+
+struct gpu_server {
+    __attribute__((aligned(128))) uint64_t commanded;
+    struct gpu_command commands[GPU_SERVER_COMMANDS];
+    __attribute__((aligned(128))) uint64_t served;
+};
+
 /* In host memory. A kernel posts its argument there, and then copies what the host tells it to. */
 struct gpu_mailbox {
-    uint64_t posted;
+    uint64_t is_posted;
     struct gpu_exchange_arguments request; /* with its turn */
-    uint64_t commanded;
-    char *to; /* NULL ends the kernel */
-    const char *from;
-    size_t bytes;
-    uint64_t served[GPU_SERVERS];
+    struct gpu_server servers[GPU_SERVERS];
+    char staging[GPU_STAGING_BYTES];
 };
 
 #define GPU_DIRECT_KERNEL(type, op) gcomm_direct_##type##_##op

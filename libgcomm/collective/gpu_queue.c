@@ -1,6 +1,11 @@
 #include "libgcomm/collective/gpu_queue.h"
 
 #include "libgcomm/collective/gpu_peers.h"
+#include "libgcomm/collective/select.h"
+
+enum {
+    LEVEL_SLICE_UNIT = 16, /* keeps slices as aligned as the buffers */
+};
 
 /* One call's kernels. */
 struct queue {
@@ -62,7 +67,7 @@ static gcomm_status_t launch_direct(struct queue *queue, const struct work *work
         .stride = work_sends_blocks(work) ? work->bytes : 0,
         .capacity = shape.capacity,
         .root = call_has_root(work->kind) ? work->root : -1,
-        .operand = work_operand(work, gpu->size),
+        .operand = work_operand(work, queue->team->layout.size),
     };
     CUfunction kernel = work_combines(work) ? gpu->kernels->direct[reduction_find(work->type, work->op)]
                                             : gpu->kernels->gathering;
@@ -109,7 +114,7 @@ static gcomm_status_t launch_sliced(struct queue *queue, const struct work *work
     struct gpu_sliced_arguments arguments = {
         .bytes = shape.bytes,
         .slice_bytes = shape.slice_bytes,
-        .operand = work_operand(work, gpu->size),
+        .operand = work_operand(work, queue->team->layout.size),
         .reduction =
             work_combines(work) ? (int)reduction_find(work->type, scales ? GCOMM_SUM : work->op) : -1,
         .scaling = scales ? (int)reduction_find(work->type, work->op) : -1,
@@ -165,19 +170,18 @@ static struct gpu_transfer plan_transfer(struct team *team, const struct transfe
     return planned;
 }
 
-static gcomm_status_t launch_exchange(struct queue *queue, struct gpu_exchange_arguments *arguments,
-                                      bool relays)
+static gcomm_status_t launch_exchange(struct queue *queue, struct gpu_exchange_arguments *arguments)
 {
     struct gpu_team *gpu = queue->team->gpu;
     struct gpu_exchange_head *head = &arguments->head;
-    struct gpu_shape shape = {.blocks = head->lane_blocks + (relays ? GPU_SERVERS : 0),
-                              .threads = GPU_THREADS};
-    shape.is_light = !relays && gpu_select_is_light(gpu->blocks, shape.blocks);
+    struct gpu_shape shape = {.blocks = head->lane_blocks + head->servers, .threads = GPU_THREADS};
+    bool relays = head->servers;
+    shape.is_light = !(relays && queue->turn.captured) && gpu_select_is_light(gpu->blocks, shape.blocks);
     head->pipe_bytes = gpu_select_pipe_bytes(gpu->size);
     if (relays && !gpu->relay)
         TRY(OUTSIDE_CAPTURE(relay_start(queue->team, &gpu->relay)));
     if (relays)
-        TRY(relay_announce(gpu->relay, queue->turn.stream, &head->mailbox));
+        TRY(relay_announce(gpu->relay, &queue->turn, &head->mailbox));
     return launch(queue, gpu_kernel_set_exchange(gpu->kernels, (int)head->transfer_count), shape,
                   &head->launch);
 }
@@ -186,22 +190,25 @@ static gcomm_status_t launch_transfers(struct queue *queue, const struct transfe
                                        int fan)
 {
     struct gpu_exchange_arguments arguments;
-    bool relays = false;
     arguments.head = (struct gpu_exchange_head){.transfer_count = count, .lane_blocks = !count};
     for (int i = 0; i < count; i++) {
         struct gpu_transfer planned = plan_transfer(queue->team, &transfers[i], fan);
         arguments.transfers[i] = planned;
         arguments.head.lane_blocks = MAX(arguments.head.lane_blocks, MIN(planned.lanes, planned.chunk_count));
-        relays |= planned.peer == GPU_RELAYED;
+        arguments.head.servers |= planned.peer == GPU_RELAYED;
     }
-    return launch_exchange(queue, &arguments, relays);
+    return launch_exchange(queue, &arguments);
 }
 
-static gcomm_status_t launch_movement(struct queue *queue, const struct work *work)
+/* `ranks` is the team, or a layout of just its node. */
+static gcomm_status_t launch_movement(struct queue *queue, const struct layout *ranks,
+                                      const struct work *work)
 {
     struct team *team = queue->team;
     TRY(lane_allocate_transfers(&team->lane));
-    int count = transfer_list(&team->layout, work, false, team->lane.transfers), done = 0;
+    int count = transfer_list(ranks, work, false, team->lane.transfers), done = 0;
+    for (int i = 0; ranks != &team->layout && i < count; i++)
+        team->lane.transfers[i].peer = layout_neighbours(&team->layout)[team->lane.transfers[i].peer];
     /* The first kernel alone counts as the collective. */
     do {
         int part = MIN(count - done, GPU_MAX_TRANSFERS);
@@ -210,14 +217,57 @@ static gcomm_status_t launch_movement(struct queue *queue, const struct work *wo
         queue->launch.is_sequel = true;
         done += part;
     } while (done < count);
+    queue->launch.is_sequel = false;
     return GCOMM_OK;
 }
 
-static gcomm_status_t launch_relayed_reduction(struct queue *queue, const struct work *work)
+static gcomm_status_t launch_relayed(struct queue *queue, const struct work *work, bool is_summed_on_node)
 {
     struct gpu_exchange_arguments arguments;
-    arguments.head = (struct gpu_exchange_head){.send = work->send, .recv = work->recv, .scale = work->scale};
-    return launch_exchange(queue, &arguments, true);
+    arguments.head = relay_plan(&queue->team->layout, work, is_summed_on_node);
+    return launch_exchange(queue, &arguments);
+}
+
+/* Among ranks that all map one another. */
+static gcomm_status_t launch_on_node(struct queue *queue, const struct layout *ranks, const struct work *work)
+{
+    struct gpu_shape shape = gpu_select_shape(queue->team->gpu->capacity, work);
+    return shape.kernel == GPU_DIRECT   ? launch_direct(queue, work, shape)
+           : shape.kernel == GPU_SLICED ? launch_sliced(queue, work, shape)
+                                        : launch_movement(queue, ranks, work);
+}
+
+/* An all-reduce in which each rank takes one slice of its node's sum to the other nodes. What does not divide
+ * among them goes through the host. */
+static gcomm_status_t launch_in_levels(struct queue *queue, const struct work *work)
+{
+    const struct gpu_team *gpu = queue->team->gpu;
+    const struct layout node = {gpu->rank, gpu->size, .node_count = 1, .local_size = gpu->size};
+    size_t slice = work->bytes / gpu->size / LEVEL_SLICE_UNIT * LEVEL_SLICE_UNIT, sliced = slice * gpu->size;
+    char *own = work->recv + gpu->rank * slice;
+    struct work level = {
+        work->call, CALL_REDUCE_SCATTER, work->type, work->op, 0, work->send, own, slice, sliced,
+        slice,      .scale = work->scale};
+    TRY(launch_on_node(queue, &node, &level));
+    level.kind = CALL_ALLREDUCE;
+    level.send = own;
+    TRY(launch_relayed(queue, &level, true));
+    level = (struct work){work->call, CALL_ALLGATHER, work->type, GCOMM_SUM, 0,         own,
+                          work->recv, slice,          slice,      sliced,    .scale = 1};
+    TRY(launch_on_node(queue, &node, &level));
+    struct work rest = work_part(work, (struct span){sliced, work->bytes - sliced});
+    return rest.bytes ? launch_relayed(queue, &rest, false) : GCOMM_OK;
+}
+
+static gcomm_status_t launch_collective(struct queue *queue, const struct work *work)
+{
+    const struct team *team = queue->team;
+    if (team->gpu->is_connected)
+        return launch_on_node(queue, &team->layout, work);
+    if (team->gpu->has_levels && select_sums_on_gpus_first(work))
+        return launch_in_levels(queue, work);
+    return select_relays_whole(&team->layout, work) ? launch_relayed(queue, work, false)
+                                                    : launch_movement(queue, &team->layout, work);
 }
 
 gcomm_status_t gpu_queue_collective(struct team *team, const struct work *work, CUstream stream)
@@ -230,14 +280,8 @@ gcomm_status_t gpu_queue_collective(struct team *team, const struct work *work, 
     struct queue queue;
     TRY(gpu_peers_prepare(team, (struct gpu_needs){.has_collectives = true}));
     TRY(begin(&queue, team, work->call, GPU_COLLECTIVE, stream));
-    struct gpu_team *gpu = team->gpu;
-    struct gpu_shape shape = gpu->is_connected ? gpu_select_shape(gpu->capacity, work)
-                                               : (struct gpu_shape){.kernel = GPU_EXCHANGE};
-    TRY(shape.kernel == GPU_DIRECT   ? launch_direct(&queue, work, shape)
-        : shape.kernel == GPU_SLICED ? launch_sliced(&queue, work, shape)
-        : work_combines(work)        ? launch_relayed_reduction(&queue, work)
-                                     : launch_movement(&queue, work));
-    return stream_order_end(&gpu->order, &queue.turn);
+    TRY(launch_collective(&queue, work));
+    return stream_order_end(&team->gpu->order, &queue.turn);
 }
 
 gcomm_status_t gpu_queue_messages(struct team *team, const struct transfer *transfers, int count,

@@ -14,6 +14,7 @@ enum {
     BUNDLED_BLOCK_BYTES = 16 << 10,
     STRIPED_BROADCAST_BYTES = 64 << 10,
     SHARED_TRADE_BYTES = 48 << 10,
+    SUMMED_ON_GPUS_BYTES = 64 << 10,
     MOST_ARITY = 8,
     RINGS_BYTES = 1 << 20, /* a rank's pipes to all its peers together */
     LEAST_RING_BYTES = 16 << 10,
@@ -137,4 +138,17 @@ bool select_attaches(const struct layout *layout, const struct work *work)
 {
     return work->kind == CALL_SCATTER || work->kind == CALL_GATHER ||
            (work->kind == CALL_BROADCAST && layout->size == 2);
+}
+
+bool select_relays_whole(const struct layout *layout, const struct work *work)
+{
+    return work_combines(work) ||
+           (layout->node_count > 1 && (work->kind == CALL_BROADCAST || work->kind == CALL_ALLGATHER));
+}
+
+/* An integer average is divided last, which no kernel would do. */
+bool select_sums_on_gpus_first(const struct work *work)
+{
+    return work->kind == CALL_ALLREDUCE && work->bytes >= SUMMED_ON_GPUS_BYTES &&
+           !(work->op == GCOMM_AVG && type_is_integer(work->type));
 }

@@ -111,5 +111,12 @@ static inline bool select_asks_for_buffers(const struct layout *layout, const st
     return work->bytes * layout->size > SELECT_ASKING_BYTES && select_is_worth_asking(layout, work);
 }
 
+/* For a call on a stream that cannot stay on GPUs. Otherwise only its transfers to other nodes are relayed.
+ */
+bool select_relays_whole(const struct layout *layout, const struct work *work);
+
+/* For one between nodes. Otherwise the host adds up each node's part too, which needs fewer kernels. */
+bool select_sums_on_gpus_first(const struct work *work);
+
 /* Whether one copy by the kernel beats two through shared memory. */
 bool select_attaches(const struct layout *layout, const struct work *work);

@@ -27,16 +27,18 @@ hosts_detach() {
 }
 
 hosts_add() {
+    local own_ipc=(--ipc)
+    [[ -z $mps ]] || own_ipc=()
     (
         hosts_detach
         # shellcheck disable=SC2016
-        exec setsid unshare --net --uts --ipc --mount sh -ec '
+        exec setsid unshare --net --uts --mount "${own_ipc[@]}" sh -ec '
             echo "$1" >/proc/sys/kernel/hostname || hostname "$1"
             mount --bind "$2/etc-hosts" /etc/hosts
-            mount -t tmpfs shm /dev/shm
+            [ -n "$3" ] || mount -t tmpfs shm /dev/shm
             ip link set lo up
             echo "$$ $(readlink /proc/$$/ns/net)" >"$2/hosts/$1"
-            exec sleep infinity' sh "$1" "$dir"
+            exec sleep infinity' sh "$1" "$dir" "$mps"
     ) &
     disown
 }

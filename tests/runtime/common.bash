@@ -5,7 +5,14 @@ export SOURCE=$BATS_TEST_DIRNAME/../..
 export EXAMPLE=$GCOMM_BUILD/examples/allreduce
 export SCENE=$GCOMM_BUILD/tests/runtime/scene
 export SWEEP=$GCOMM_BUILD/tests/runtime/sweep
+export GPU_SCENE=$GCOMM_BUILD/tests/runtime/gpu_scene
 export PKG_CONFIG_PATH=$GCOMM_PREFIX/lib/pkgconfig
+# shellcheck disable=SC2034 # for the files that load this one
+GPU_SCENES=(graph chain two_streams never_blocks runs_ahead)
+
+has_gpu() {
+    [[ -x $GPU_SCENE ]] && nvidia-smi -L 2>/dev/null | grep -q '^GPU'
+}
 
 # ranks N [OPTION...] COMMAND...
 ranks() {

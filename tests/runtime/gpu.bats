@@ -2,13 +2,6 @@
 # GPU memory, with all ranks on one card. scripts/gpu-suite runs it.
 load common
 
-GPU_SCENE=$GCOMM_BUILD/tests/runtime/gpu_scene
-SCENES=(graph chain two_streams never_blocks runs_ahead)
-
-has_gpu() {
-    [[ -x $GPU_SCENE ]] && nvidia-smi -L 2>/dev/null | grep -q '^GPU'
-}
-
 # expect_survived PATTERN: the last `run` succeeded, with one message.
 expect_survived() {
     expect_message "$1"
@@ -62,7 +55,7 @@ setup() {
 
 @test "under MPS: graphs, chains, two streams, two teams, and no wait on the host" {
     for count in 2 7; do
-        run ranks $count --gcomm-mps "$GPU_SCENE" "${SCENES[@]}" two_teams
+        run ranks $count --gcomm-mps "$GPU_SCENE" "${GPU_SCENES[@]}" two_teams
         expect_lines ''
     done
 }
@@ -92,7 +85,7 @@ setup() {
     notice='gcomm: ranks take turns on a shared GPU, which is slow; add --gcomm-mps'
     SWEEP_MOST_KIB=2000 run ranks 3 "$SWEEP" 3 100 stream
     expect_lines '3 ranks are right' "$notice"
-    run ranks 2 "$GPU_SCENE" "${SCENES[@]}" two_teams
+    run ranks 2 "$GPU_SCENE" "${GPU_SCENES[@]}" two_teams
     expect_lines "$notice"
 }
 
@@ -103,7 +96,7 @@ setup() {
         ignore_turns
         expect_lines '3 ranks are right'
     done
-    run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" pipeline "${SCENES[@]}"
+    run in_sandbox srun -N2 -n3 --gpus-per-node=1 --gcomm "$GPU_SCENE" pipeline "${GPU_SCENES[@]}"
     ignore_turns
     expect_lines ''
 }

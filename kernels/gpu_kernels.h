@@ -28,8 +28,9 @@ enum {
     GPU_STAMPED_SLOTS = 4,
     GPU_PLAIN_SLOT_PARTS = 4,
     GPU_AREA_PARTS = GPU_PLAIN_SLOTS * GPU_PLAIN_SLOT_PARTS + GPU_STAMPED_SLOTS,
-    GPU_SERVERS = 4, /* blocks that copy for the relay, at most */
+    GPU_SERVERS = 8, /* blocks that copy for the relay, at most */
     GPU_SERVER_COMMANDS = 4,
+    GPU_RELAYED_WORDS = 256, /* the most that go to the host in lines, or come from it */
     GPU_STAGING_BYTES = 2 << 20,
     GPU_RELAYED = 255,
 };
@@ -153,6 +154,15 @@ struct gpu_transfer {
     uint8_t way, lanes, is_stamped, follows_previous;
 };
 
+/* A copy between the host's memory and the user's. */
+struct gpu_command {
+    char *to;
+    const char *from;
+    size_t to_stride, from_stride;
+    uint32_t bytes, rows;
+    uint32_t is_last; /* the block ends after it */
+};
+
 struct gpu_exchange_head {
     struct gpu_launch launch;
     uint32_t transfer_count;
@@ -160,9 +170,11 @@ struct gpu_exchange_head {
     uint32_t pipe_bytes;         /* that each sender has */
     struct gpu_mailbox *mailbox; /* if there are servers */
     uint8_t servers;
-    /* Of a call that is relayed whole: see relay.h. */
-    uint8_t is_summed_on_node;
-    uint32_t brought_bytes; /* of `send`, which the kernel stages before it posts */
+    /* Of a call that is relayed whole: see relay_pieces.h. */
+    uint8_t is_summed_on_node; /* a slice, which goes only to the ranks that have this one's local rank */
+    uint8_t is_in_lines;
+    uint32_t answered_bytes;  /* in lines */
+    struct gpu_command first; /* which the kernel does before it posts */
     const char *send;
     char *recv;
     size_t bytes;
@@ -177,11 +189,13 @@ struct gpu_exchange_arguments {
 
 #define GPU_EXCHANGE_CAPACITIES(X) X(2) X(16) X(512)
 
-struct gpu_command {
-    char *to;
-    const char *from;
-    uint32_t bytes;
-    uint32_t is_last; /* the block ends after it */
+enum {
+    GPU_HEAD_WORDS = sizeof(struct gpu_exchange_head) / GPU_WORD_BYTES,
+};
+
+struct gpu_line {
+    __attribute__((aligned(GPU_LINE_BYTES))) uint64_t word;
+    uint64_t stamp; /* here, the kernel's sequence */
 };
 
 struct gpu_server {
@@ -195,7 +209,9 @@ struct gpu_mailbox {
     uint64_t is_posted;
     struct gpu_exchange_arguments request; /* with its turn */
     struct gpu_server servers[GPU_SERVERS];
-    char staging[GPU_STAGING_BYTES];
+    /* A call that is in lines has these instead: its head and its input, and its result. */
+    struct gpu_line asked[GPU_HEAD_WORDS + GPU_RELAYED_WORDS], answered[GPU_RELAYED_WORDS];
+    __attribute__((aligned(128))) char staging[GPU_STAGING_BYTES];
 };
 
 #define GPU_DIRECT_KERNEL(type, op) gcomm_direct_##type##_##op

@@ -3,6 +3,32 @@
 
 #include "kernels/gpu_copy.cuh"
 
+DEVICE_INLINE bool server_gives_up(const gpu_exchange_head &call, uint32_t &polls)
+{
+    return has_lasted(polls) && ask_host_whether_to_give_up(call.launch, false);
+}
+
+/* A small call goes both ways in stamped lines, which need no fence and no second look. */
+DEVICE_INLINE void serve_in_lines(const gpu_exchange_head &call)
+{
+    static_assert(GPU_RELAYED_WORDS <= GPU_WORKERS && GPU_HEAD_WORDS <= WARP);
+    gpu_mailbox *mailbox = call.mailbox;
+    uint32_t offset = threadIdx.x * sizeof(Word);
+    if (!is_worker() && own_peer() < GPU_HEAD_WORDS)
+        store_line(&mailbox->asked[own_peer()], {((const Word *)&call)[own_peer()], sequence()});
+    if (offset < call.first.bytes)
+        store_line(&mailbox->asked[GPU_HEAD_WORDS + threadIdx.x],
+                   {load_ragged<Word>(call.send + offset, min(call.first.bytes - offset, GPU_WORD_BYTES)),
+                    sequence()});
+    if (offset >= call.answered_bytes && offset)
+        return;
+    Line line = load_line(&mailbox->answered[threadIdx.x]);
+    for (uint32_t polls = 0; line.stamp != sequence(); line = load_line(&mailbox->answered[threadIdx.x]))
+        if (server_gives_up(call, polls))
+            return;
+    store_ragged(call.recv + offset, min(call.answered_bytes - offset, GPU_WORD_BYTES), line.word);
+}
+
 DEVICE_INLINE void server_post(const gpu_exchange_head &call)
 {
     gpu_mailbox *mailbox = call.mailbox;
@@ -20,13 +46,12 @@ DEVICE_INLINE void server_post(const gpu_exchange_head &call)
 DEVICE_INLINE void server_take(const gpu_exchange_head &call, gpu_server &server, uint64_t served,
                                gpu_command &command)
 {
-    command.bytes = 0;
+    command.rows = 0;
     command.is_last = true;
-    for (uint32_t polls = 0; load_acquire(&server.commanded) == served;)
-        if (has_lasted(polls) && ask_host_whether_to_give_up(call.launch, false))
+    for (uint32_t polls = 0; load_acquire(&server.commanded) <= served;)
+        if (server_gives_up(call, polls))
             return;
-    const volatile gpu_command &next = server.commands[served % GPU_SERVER_COMMANDS];
-    command = {next.to, next.from, next.bytes, next.is_last};
+    command = server.commands[served % GPU_SERVER_COMMANDS];
 }
 
 DEVICE_INLINE void serve(const gpu_exchange_head &call, uint32_t index)
@@ -34,15 +59,21 @@ DEVICE_INLINE void serve(const gpu_exchange_head &call, uint32_t index)
     __shared__ gpu_command command;
     gpu_server &server = call.mailbox->servers[index];
     uint64_t served = 0;
-    /* The first copy needs no command, which saves a small call a round trip. */
-    if (threadIdx.x == 0)
-        command = {call.mailbox->staging, call.send, index ? 0 : call.brought_bytes, false};
+    if (call.is_in_lines)
+        return serve_in_lines(call);
+    if (threadIdx.x == 0) {
+        command = call.first;
+        command.rows = index ? 0 : command.rows;
+    }
     for (bool is_first = true;; is_first = false) {
         __syncthreads();
         bool is_last = command.is_last;
         if (is_worker())
-            copy_span({command.to, command.from, command.bytes, SCRATCH, SCRATCH},
-                      {threadIdx.x, GPU_WORKERS});
+            share_out(command.rows, [](uint32_t row, Crew crew) {
+                copy_span({command.to + row * command.to_stride, command.from + row * command.from_stride,
+                           command.bytes, SCRATCH, SCRATCH},
+                          crew);
+            });
         if (is_first && index == 0)
             server_post(call);
         __syncthreads();

@@ -73,6 +73,7 @@ libgcomm_libruntime_la_SOURCES += \
 	libgcomm/collective/gpu_window.c \
 	libgcomm/collective/relay.c libgcomm/collective/relay.h \
 	libgcomm/collective/relay_copier.c libgcomm/collective/relay_copier.h \
+	libgcomm/collective/relay_pieces.c libgcomm/collective/relay_pieces.h \
 	libgcomm/collective/stream_order.c libgcomm/collective/stream_order.h \
 	libgcomm/transport/bulletins.c libgcomm/transport/bulletins.h \
 	libgcomm/transport/gpu_mapping.c libgcomm/transport/gpu_mapping.h

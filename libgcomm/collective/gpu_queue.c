@@ -170,18 +170,20 @@ static struct gpu_transfer plan_transfer(struct team *team, const struct transfe
     return planned;
 }
 
-static gcomm_status_t launch_exchange(struct queue *queue, struct gpu_exchange_arguments *arguments)
+/* `relayed` is as for relay_announce. */
+static gcomm_status_t launch_exchange(struct queue *queue, struct gpu_exchange_arguments *arguments,
+                                      const struct work *relayed)
 {
     struct gpu_team *gpu = queue->team->gpu;
     struct gpu_exchange_head *head = &arguments->head;
-    struct gpu_shape shape = {.blocks = head->lane_blocks + head->servers, .threads = GPU_THREADS};
-    bool relays = head->servers;
-    shape.is_light = !(relays && queue->turn.captured) && gpu_select_is_light(gpu->blocks, shape.blocks);
+    bool relays = relayed || head->servers;
     head->pipe_bytes = gpu_select_pipe_bytes(gpu->size);
     if (relays && !gpu->relay)
         TRY(OUTSIDE_CAPTURE(relay_start(queue->team, &gpu->relay)));
     if (relays)
-        TRY(relay_announce(gpu->relay, &queue->turn, &head->mailbox));
+        TRY(relay_announce(gpu->relay, &queue->turn, relayed, head));
+    struct gpu_shape shape = {.blocks = head->lane_blocks + head->servers, .threads = GPU_THREADS};
+    shape.is_light = !(relays && queue->turn.captured) && gpu_select_is_light(gpu->blocks, shape.blocks);
     return launch(queue, gpu_kernel_set_exchange(gpu->kernels, (int)head->transfer_count), shape,
                   &head->launch);
 }
@@ -197,7 +199,7 @@ static gcomm_status_t launch_transfers(struct queue *queue, const struct transfe
         arguments.head.lane_blocks = MAX(arguments.head.lane_blocks, MIN(planned.lanes, planned.chunk_count));
         arguments.head.servers |= planned.peer == GPU_RELAYED;
     }
-    return launch_exchange(queue, &arguments);
+    return launch_exchange(queue, &arguments, NULL);
 }
 
 /* `ranks` is the team, or a layout of just its node. */
@@ -224,8 +226,8 @@ static gcomm_status_t launch_movement(struct queue *queue, const struct layout *
 static gcomm_status_t launch_relayed(struct queue *queue, const struct work *work, bool is_summed_on_node)
 {
     struct gpu_exchange_arguments arguments;
-    arguments.head = relay_plan(&queue->team->layout, work, is_summed_on_node);
-    return launch_exchange(queue, &arguments);
+    arguments.head = (struct gpu_exchange_head){.is_summed_on_node = is_summed_on_node};
+    return launch_exchange(queue, &arguments, work);
 }
 
 /* Among ranks that all map one another. */

@@ -35,7 +35,7 @@ int gpu_select_blocks(struct gpu_sharing sharing)
     int share =
         sharing.multiprocessors * 100 / sharing.percentage / MAX(sharing.processes * sharing.siblings, 2);
     share = MIN(MIN(share, sharing.multiprocessors / sharing.siblings), GPU_MAX_BLOCKS);
-    return MAX(1, share - (sharing.has_servers ? GPU_SERVERS : 0));
+    return MAX(1, share - sharing.servers);
 }
 
 static uint32_t light_blocks(struct gpu_capacity team)

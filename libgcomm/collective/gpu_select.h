@@ -9,7 +9,7 @@ struct gpu_sharing {
     int percentage;      /* of the GPU's, to which MPS holds it */
     int processes;       /* whose kernels may run beside its own */
     int siblings;
-    bool has_servers;
+    int servers;
 };
 
 int gpu_select_blocks(struct gpu_sharing sharing);

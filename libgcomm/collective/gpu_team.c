@@ -2,6 +2,7 @@
 
 #include "libgcomm/base/pinned.h"
 #include "libgcomm/collective/gpu.h"
+#include "libgcomm/collective/select.h"
 
 #include <stdlib.h>
 
@@ -16,8 +17,10 @@ static int mps_percentage(void)
 static gcomm_status_t measure_blocks(const struct team *team, struct gpu_team *gpu)
 {
     const struct roster *roster = team->standing.roster;
-    struct gpu_sharing sharing = {
-        .percentage = 100, .siblings = team->siblings, .has_servers = team->layout.size > gpu->size};
+    struct gpu_sharing sharing = {.percentage = 100,
+                                  .siblings = team->siblings,
+                                  .servers =
+                                      team->layout.size > gpu->size ? select_most_strands(&team->layout) : 0};
     int is_under_mps, neighbours = 0;
     TRY_CUDA(cuDeviceGetAttribute, &sharing.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
              gpu->device);

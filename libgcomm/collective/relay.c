@@ -1,25 +1,19 @@
 #include "libgcomm/collective/relay.h"
 
+#include "common/clock.h"
 #include "libgcomm/base/pinned.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/collective/exchange.h"
-#include "libgcomm/collective/host.h"
-#include "libgcomm/collective/net_allreduce.h"
-#include "libgcomm/collective/relay_copier.h"
+#include "libgcomm/collective/relay_pieces.h"
 #include "libgcomm/collective/select.h"
 
-enum {
-    PAGE_BYTES = 4096,
-};
-
 _Static_assert((int)GPU_SERVERS == (int)SELECT_MOST_STRANDS, "each strand has its server");
-
-static const struct gpu_command the_end = {.is_last = true};
 
 /* In pinned memory. */
 struct relay {
     struct gpu_mailbox mailbox;
     struct gpu_exchange_head request;
+    uint64_t last_stamp;
     struct copier copiers[GPU_SERVERS];
     sem_t announced;
     atomic_bool is_stopping;
@@ -29,98 +23,16 @@ struct relay {
     struct transfer transfers[GPU_MAX_TRANSFERS];
 };
 
-static size_t slot_bytes(const struct layout *layout, int servers, bool is_summed_on_node)
-{
-    return MIN(is_summed_on_node ? select_box_bytes(layout) : select_stage_bytes(layout),
-               (size_t)GPU_STAGING_BYTES / 2 / servers / PAGE_BYTES * PAGE_BYTES);
-}
-
-/* Such a call can be done in the slots, piece by piece. */
-static bool is_one_vector(const struct work *work)
-{
-    return work_combines(work) && !work_sends_blocks(work);
-}
-
-struct gpu_exchange_head relay_plan(const struct layout *layout, const struct work *work,
-                                    bool is_summed_on_node)
-{
-    int servers = select_strands(layout, work);
-    size_t first =
-        MIN(span_slice(work->bytes, 0, servers).bytes, slot_bytes(layout, servers, is_summed_on_node));
-    return (struct gpu_exchange_head){.send = work->send,
-                                      .recv = work->recv,
-                                      .bytes = work->bytes,
-                                      .scale = work->scale,
-                                      .brought_bytes = is_one_vector(work) ? first : 0,
-                                      .servers = servers,
-                                      .is_summed_on_node = is_summed_on_node};
-}
-
-static gcomm_status_t reduce_in_slot(const struct relay *relay, struct lane *lane, struct work piece,
-                                     char *slot)
-{
-    piece.send = piece.recv = slot;
-    if (!relay->request.is_summed_on_node)
-        return host_collective(lane, &piece, NULL);
-    gcomm_op_t op = HAS_OPERAND(piece.op) ? GCOMM_SUM : piece.op;
-    TRY(lane_connect(lane));
-    return net_allreduce(lane, &(struct piece){piece.call, reduction_find(piece.type, op), false, slot, slot,
-                                               piece.bytes, &piece});
-}
-
-static gcomm_status_t bring(struct copier *copier, const struct work *piece, struct copier_slot *slot)
-{
-    return copier_command(copier, (struct gpu_command){slot->data, piece->send, piece->bytes, false}, slot);
-}
-
-/* While the host has one piece, the GPU takes the last one away and brings the next. */
-static gcomm_status_t reduce_in_pipeline(const struct relay *relay, struct lane *lane,
-                                         const struct work *share, struct copier *copier)
-{
-    struct span all = {0, share->bytes};
-    struct work piece = work_part(share, span_part(all, 0, copier->slot_bytes));
-    if (lane->strand)
-        TRY(bring(copier, &piece, copier->slots));
-    for (size_t index = 0;; index++) {
-        struct copier_slot *slot = &copier->slots[index % 2];
-        struct work next =
-            work_part(share, span_part(all, (index + 1) * copier->slot_bytes, copier->slot_bytes));
-        if (next.bytes)
-            TRY(bring(copier, &next, &copier->slots[(index + 1) % 2]));
-        TRY(copier_await(copier, slot));
-        TRY(reduce_in_slot(relay, lane, piece, slot->data));
-        TRY(copier_command(
-            copier, (struct gpu_command){piece.recv, slot->data, piece.recv_bytes, !next.bytes}, slot));
-        if (!next.bytes)
-            return GCOMM_OK;
-        piece = next;
-    }
-}
-
 static gcomm_status_t do_share(struct lane *lane, const struct work *share, void *context)
 {
     struct relay *relay = context;
-    struct copier *copier = &relay->copiers[lane->strand];
-    if (is_one_vector(share))
-        return reduce_in_pipeline(relay, lane, share, copier);
-    TRY(host_collective(lane, share, &copier->mover));
-    return copier_command(copier, the_end, NULL);
+    return relay_pieces_run(lane, &relay->request, share, &relay->copiers[lane->strand]);
 }
 
 static gcomm_status_t do_collective(struct relay *relay)
 {
-    const struct gpu_exchange_head *request = &relay->request;
-    const struct layout *layout = relay->lane.layout;
-    struct call call = request->launch.call;
-    struct call_fields fields = call_fields(call);
-    struct work work = {call,          fields.kind,      fields.type,
-                        fields.op,     (int)call.detail, request->send,
-                        request->recv, request->bytes,   .scale = request->scale};
-    work.send_bytes =
-        work_gives(&work, layout->rank) * work.bytes * (work_sends_blocks(&work) ? layout->size : 1);
-    work.recv_bytes =
-        work_gets(&work, layout->rank) * work.bytes * (work_receives_blocks(&work) ? layout->size : 1);
-    return strands_run(&relay->strands, &relay->lane, &work, request->servers, do_share, relay);
+    struct work work = relay_pieces_work(relay->lane.layout, &relay->request);
+    return strands_run(&relay->strands, &relay->lane, &work, relay->request.servers, do_share, relay);
 }
 
 static gcomm_status_t do_transfers(struct relay *relay)
@@ -144,20 +56,35 @@ static gcomm_status_t do_transfers(struct relay *relay)
         };
     }
     TRY(exchange(&relay->lane, relay->transfers, count, &relay->copiers->mover));
-    return copier_command(relay->copiers, the_end, NULL);
+    return copier_command(relay->copiers, (struct gpu_command){.is_last = true}, NULL);
+}
+
+static gcomm_status_t take_request(struct relay *relay)
+{
+    struct gpu_mailbox *mailbox = &relay->mailbox;
+    for (int64_t since = clock_now_ns(); !__atomic_load_n(&mailbox->is_posted, __ATOMIC_ACQUIRE);) {
+        uint64_t stamp = __atomic_load_n(&mailbox->asked->stamp, __ATOMIC_RELAXED);
+        if (stamp != relay->last_stamp) {
+            TRY(copier_read_lines(relay->copiers, &relay->request, mailbox->asked, sizeof relay->request,
+                                  stamp));
+            relay->request.launch.call.turn = stamp;
+            relay->last_stamp = stamp;
+            return GCOMM_OK;
+        }
+        TRY(copier_pause(relay->copiers, since));
+    }
+    mailbox->is_posted = false;
+    relay->request = mailbox->request.head;
+    return GCOMM_OK;
 }
 
 static gcomm_status_t take_call(struct relay *relay)
 {
-    struct gpu_mailbox *mailbox = &relay->mailbox;
     const struct gpu_exchange_head *request = &relay->request;
     TRY(standing_check(relay->lane.channel.waiter.standing));
-    TRY(copier_await_count(relay->copiers, &mailbox->is_posted, true));
-    mailbox->is_posted = false;
-    relay->request = mailbox->request.head;
-    size_t bytes = slot_bytes(relay->lane.layout, request->servers, request->is_summed_on_node);
+    TRY(take_request(relay));
     for (int i = 0; i < request->servers; i++)
-        copier_begin(&relay->copiers[i], mailbox->staging + 2 * bytes * i, bytes);
+        copier_begin(&relay->copiers[i], &relay->mailbox, i, request->servers);
     standing_forget_wait(relay->lane.channel.waiter);
     return request->transfer_count ? do_transfers(relay) : do_collective(relay);
 }
@@ -179,9 +106,7 @@ gcomm_status_t relay_start(struct team *team, struct relay **started)
     struct relay *relay;
     TRY(pinned_take(sizeof *relay, (void **)&relay));
     for (int i = 0; i < GPU_SERVERS; i++)
-        relay->copiers[i] = (struct copier){.server = &relay->mailbox.servers[i],
-                                            .standing = &team->standing,
-                                            .is_stopping = &relay->is_stopping};
+        relay->copiers[i] = (struct copier){.standing = &team->standing, .is_stopping = &relay->is_stopping};
     sem_init(&relay->announced, 0, 0);
     lane_init(&relay->lane, &team->layout, team->lane.channel.progress,
               (struct waiter){&team->standing, BOARD_STREAM}, 0);
@@ -200,10 +125,12 @@ static void wake_thread(void *relay)
 }
 
 /* A callback takes longer than a small call, but nothing else tells of a graph's replay. */
-gcomm_status_t relay_announce(struct relay *relay, const struct stream_turn *turn,
-                              struct gpu_mailbox **mailbox)
+gcomm_status_t relay_announce(struct relay *relay, const struct stream_turn *turn, const struct work *work,
+                              struct gpu_exchange_head *head)
 {
-    *mailbox = &relay->mailbox;
+    head->mailbox = &relay->mailbox;
+    if (work)
+        TRY(relay_pieces_plan(relay->lane.layout, work, head));
     if (turn->captured)
         return CUDA_STATUS(cuLaunchHostFunc, turn->stream, wake_thread, relay);
     wake_thread(relay);

@@ -11,14 +11,10 @@ struct relay;
 
 gcomm_status_t relay_start(struct team *team, struct relay **started);
 
-/* Has the relay do `work` itself, instead of a list of transfers. With `is_summed_on_node` it is a slice that
- * the node's GPUs have reduced, and goes only to the ranks that have the caller's local rank. */
-struct gpu_exchange_head relay_plan(const struct layout *layout, const struct work *work,
-                                    bool is_summed_on_node);
-
-/* Makes the thread look for one more kernel, which posts to `mailbox`. */
-gcomm_status_t relay_announce(struct relay *relay, const struct stream_turn *turn,
-                              struct gpu_mailbox **mailbox);
+/* Completes the head of the stream's next kernel, and makes the thread look for that. With `work` the relay
+ * does the call whole, and otherwise the kernel's transfers that are marked for it. */
+gcomm_status_t relay_announce(struct relay *relay, const struct stream_turn *turn, const struct work *work,
+                              struct gpu_exchange_head *head);
 
 /* Once no stream uses it. */
 void relay_release(struct relay *relay);

@@ -19,8 +19,13 @@ struct copier {
     bool turn;
 };
 
-/* With the server, the standing and `is_stopping` set, for each kernel. `staging` has room for two slots. */
-void copier_begin(struct copier *copier, char *staging, size_t slot_bytes);
+static inline size_t copier_slot_bytes(int servers)
+{
+    return (size_t)GPU_STAGING_BYTES / 2 / servers / SHM_LINE_BYTES * SHM_LINE_BYTES;
+}
+
+/* With the standing and `is_stopping` set, for each kernel. */
+void copier_begin(struct copier *copier, struct gpu_mailbox *mailbox, int server, int servers);
 
 /* `slot` is the one that the command uses, or NULL. */
 gcomm_status_t copier_command(struct copier *copier, struct gpu_command command, struct copier_slot *slot);
@@ -28,5 +33,10 @@ gcomm_status_t copier_command(struct copier *copier, struct gpu_command command,
 /* Until the GPU is done with it. */
 gcomm_status_t copier_await(const struct copier *copier, const struct copier_slot *slot);
 
-/* Until the GPU has counted to `least`. */
-gcomm_status_t copier_await_count(const struct copier *copier, const uint64_t *count, uint64_t least);
+/* For each failed look at what the GPU is to write. */
+gcomm_status_t copier_pause(const struct copier *copier, int64_t since_ns);
+
+/* Both take whole words. */
+gcomm_status_t copier_read_lines(const struct copier *copier, void *to, const struct gpu_line *lines,
+                                 size_t bytes, uint64_t stamp);
+void copier_write_lines(struct gpu_line *lines, const char *from, size_t bytes, uint64_t stamp);

@@ -15,6 +15,7 @@ enum {
     STRIPED_BROADCAST_BYTES = 64 << 10,
     SHARED_TRADE_BYTES = 48 << 10,
     SUMMED_ON_GPUS_BYTES = 64 << 10,
+    BUSY_NODE_RANKS = 4, /* enough to need no strands */
     MOST_ARITY = 8,
     RINGS_BYTES = 1 << 20, /* a rank's pipes to all its peers together */
     LEAST_RING_BYTES = 16 << 10,
@@ -30,10 +31,17 @@ size_t select_note_bytes(const struct layout *layout)
     return layout->node_count > 1 ? 0 : layout->size <= 2 ? PAIR_NOTE_BYTES : NOTE_BYTES;
 }
 
+int select_most_strands(const struct layout *layout)
+{
+    return layout->node_count == 1 || layout->most_per_node >= BUSY_NODE_RANKS
+               ? 1
+               : SELECT_MOST_STRANDS / layout->most_per_node;
+}
+
 size_t select_box_bytes(const struct layout *layout)
 {
     size_t chunk = layout->node_count > 1 ? NETWORK_CHUNK_BYTES : NODE_CHUNK_BYTES;
-    return roundup(chunk / MAX(layout->most_per_node, 4), PAGE_BYTES);
+    return roundup(chunk / MAX(layout->most_per_node * select_most_strands(layout), 4), PAGE_BYTES);
 }
 
 uint32_t select_ring_bytes(const struct layout *layout, bool is_shared)
@@ -46,10 +54,9 @@ uint32_t select_ring_bytes(const struct layout *layout, bool is_shared)
 
 int select_strands(const struct layout *layout, const struct work *work)
 {
-    if (layout->node_count == 1 || work->recv_blocks)
-        return 1;
-    return (int)MAX(MIN(work->bytes / LEAST_SHARE_BYTES, (size_t)SELECT_MOST_STRANDS / layout->most_per_node),
-                    1);
+    return work->recv_blocks
+               ? 1
+               : (int)MAX(MIN(work->bytes / LEAST_SHARE_BYTES, (size_t)select_most_strands(layout)), 1);
 }
 
 size_t select_stage_bytes(const struct layout *layout)
@@ -142,8 +149,11 @@ bool select_attaches(const struct layout *layout, const struct work *work)
 
 bool select_relays_whole(const struct layout *layout, const struct work *work)
 {
-    return work_combines(work) ||
-           (layout->node_count > 1 && (work->kind == CALL_BROADCAST || work->kind == CALL_ALLGATHER));
+    if (work_combines(work))
+        return true;
+    return layout->node_count > 1 && work->kind != CALL_ALLGATHERV && work->kind != CALL_ALLTOALLV &&
+           (layout->most_per_node == 1 || work->kind == CALL_BROADCAST ||
+            select_moves_in_levels(layout, work));
 }
 
 /* An integer average is divided last, which no kernel would do. */

@@ -11,7 +11,7 @@ enum {
     SELECT_WINDOW_BYTES = 256 << 10, /* the same, for a transfer between nodes */
     /* From here on, an exchange between nodes is halved at each level instead of repeated. */
     SELECT_HALVING_BYTES = 32 << 10,
-    SELECT_MOST_STRANDS = 4, /* that a node's ranks have together */
+    SELECT_MOST_STRANDS = 8, /* that a node's ranks have together */
     SELECT_STAGING_NOTICE_BYTES = 4 << 20,
 
     SELECT_DIRECT_READ_BYTES = 8 << 10, /* the most that a rank reads from its peers' notes to reduce it */
@@ -31,6 +31,7 @@ size_t select_box_bytes(const struct layout *layout);
 uint32_t select_ring_bytes(const struct layout *layout, bool is_shared);
 
 /* See strands.h. */
+int select_most_strands(const struct layout *layout);
 int select_strands(const struct layout *layout, const struct work *work);
 
 /* Of each half of a lane's stage. */

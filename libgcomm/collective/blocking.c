@@ -8,6 +8,8 @@
 #include "libgcomm/collective/host_direct.h"
 #include "libgcomm/collective/select.h"
 
+#include <limits.h>
+
 static bool is_on_gpu(const void *buffer, size_t bytes)
 {
     return bytes && memory_is_on_gpu(buffer);
@@ -47,10 +49,11 @@ gcomm_status_t blocking_collective(struct team *team, struct work *work)
     if (uses_gpu && work->kind == CALL_ALLTOALLV)
         notice_staging(team, work->bytes);
     const struct mover *mover = uses_gpu ? &gpu_mover : NULL;
-    if (team->layout.node_count == 1)
+    if (team->layout.node_count == 1 || select_strands(&team->layout, work, INT_MAX) == 1)
         return host_collective(&team->lane, work, mover);
-    return strands_run(&team->strands, &team->lane, work, select_strands(&team->layout, work), do_share,
-                       (void *)mover);
+    TRY(strands_agree_on_cpus(&team->lane, work->call, &team->cpus));
+    return strands_run(&team->strands, &team->lane, work, select_strands(&team->layout, work, team->cpus),
+                       do_share, (void *)mover);
 }
 
 gcomm_status_t blocking_messages(struct team *team, struct transfer *transfers, int count)

@@ -3,6 +3,7 @@
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/boot/report.h"
 #include "libgcomm/collective/host.h"
+#include "libgcomm/collective/select.h"
 
 /* From two of these, both ranks come to the same verdict. */
 struct introduction {
@@ -200,6 +201,8 @@ static gcomm_status_t prepare(struct team *team, struct gpu_needs needs)
     bool is_even = layout->fewest_per_node == layout->most_per_node;
     if (needs.has_collectives && (layout->node_count == 1 || (is_even && layout->local_size > 1)))
         TRY(agree(team));
+    if (needs.has_collectives && select_most_strands(layout) > 1)
+        TRY(strands_agree_on_cpus(&team->lane, call_make(CALL_GPU_SETUP, 0, 0, 0), &team->cpus));
     team->gpu->is_agreed = needs.has_collectives;
     return GCOMM_OK;
 }

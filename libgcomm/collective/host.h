@@ -7,6 +7,6 @@
 /* The call has its turn. */
 gcomm_status_t host_collective(struct lane *lane, const struct work *work, const struct mover *mover);
 
-/* For the library's own needs: every rank gets the bitwise `op` of all ranks' bytes. */
+/* For the library's own needs: every rank gets the `op` of all ranks' bytes. */
 gcomm_status_t host_combine_bytes(struct lane *lane, struct call call, gcomm_op_t op, void *data,
                                   size_t bytes);

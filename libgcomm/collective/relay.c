@@ -13,6 +13,7 @@ _Static_assert((int)GPU_SERVERS == (int)SELECT_MOST_STRANDS, "each strand has it
 struct relay {
     struct gpu_mailbox mailbox;
     struct gpu_exchange_head request;
+    const struct team *team;
     uint64_t last_stamp;
     struct copier copiers[GPU_SERVERS];
     sem_t announced;
@@ -107,6 +108,7 @@ gcomm_status_t relay_start(struct team *team, struct relay **started)
     TRY(pinned_take(sizeof *relay, (void **)&relay));
     for (int i = 0; i < GPU_SERVERS; i++)
         relay->copiers[i] = (struct copier){.standing = &team->standing, .is_stopping = &relay->is_stopping};
+    relay->team = team;
     sem_init(&relay->announced, 0, 0);
     lane_init(&relay->lane, &team->layout, team->lane.channel.progress,
               (struct waiter){&team->standing, BOARD_STREAM}, 0);
@@ -129,8 +131,9 @@ gcomm_status_t relay_announce(struct relay *relay, const struct stream_turn *tur
                               struct gpu_exchange_head *head)
 {
     head->mailbox = &relay->mailbox;
+    /* One CPU is left to the program, which likely spins as it waits for the stream. */
     if (work)
-        TRY(relay_pieces_plan(relay->lane.layout, work, head));
+        TRY(relay_pieces_plan(relay->lane.layout, work, relay->team->cpus - 1, head));
     if (turn->captured)
         return CUDA_STATUS(cuLaunchHostFunc, turn->stream, wake_thread, relay);
     wake_thread(relay);

@@ -59,10 +59,10 @@ static struct gpu_command bringing(const struct layout *layout, const struct wor
     return copy_of((char *)target.send, 0, piece->send, piece->gap, piece->bytes, target.send_bytes);
 }
 
-gcomm_status_t relay_pieces_plan(const struct layout *layout, const struct work *work,
+gcomm_status_t relay_pieces_plan(const struct layout *layout, const struct work *work, int cpus,
                                  struct gpu_exchange_head *head)
 {
-    int servers = select_strands(layout, work);
+    int servers = select_strands(layout, work, cpus);
     while (servers > 1 && piece_bytes(layout, work, servers, false) < LEAST_SHARED_PIECE_BYTES)
         servers--;
     size_t most = piece_bytes(layout, work, servers, head->is_summed_on_node);

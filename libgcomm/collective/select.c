@@ -52,11 +52,10 @@ uint32_t select_ring_bytes(const struct layout *layout, bool is_shared)
     return bytes;
 }
 
-int select_strands(const struct layout *layout, const struct work *work)
+int select_strands(const struct layout *layout, const struct work *work, int cpus)
 {
-    return work->recv_blocks
-               ? 1
-               : (int)MAX(MIN(work->bytes / LEAST_SHARE_BYTES, (size_t)select_most_strands(layout)), 1);
+    size_t most = work->recv_blocks || cpus < 1 ? 1 : MIN(select_most_strands(layout), cpus);
+    return (int)MAX(MIN(work->bytes / LEAST_SHARE_BYTES, most), 1);
 }
 
 size_t select_stage_bytes(const struct layout *layout)

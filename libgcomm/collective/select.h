@@ -32,7 +32,7 @@ uint32_t select_ring_bytes(const struct layout *layout, bool is_shared);
 
 /* See strands.h. */
 int select_most_strands(const struct layout *layout);
-int select_strands(const struct layout *layout, const struct work *work);
+int select_strands(const struct layout *layout, const struct work *work, int cpus);
 
 /* Of each half of a lane's stage. */
 size_t select_stage_bytes(const struct layout *layout);

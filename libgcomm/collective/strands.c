@@ -1,6 +1,7 @@
 #include "libgcomm/collective/strands.h"
 
 #include "libgcomm/base/thread.h"
+#include "libgcomm/collective/host.h"
 #include "libgcomm/collective/select.h"
 
 #include <sched.h>
@@ -23,21 +24,17 @@ struct strand {
 
 struct strands {
     struct job job;
-    int most_threads, threads; /* with the caller's */
+    int threads; /* with the caller's */
     sem_t ended;
     struct strand each[SELECT_MOST_STRANDS];
 };
 
-/* With fewer cores than strands, a thread takes several. All do so in rising order, which cannot deadlock.
- * A failure is the team's at once, as that ends the waits of the other threads. */
-static void do_shares(struct strands *strands, int first)
+/* A failure is the team's at once, as that ends the waits of the other threads. */
+static void do_share(struct strands *strands, int index)
 {
     const struct job *job = &strands->job;
-    gcomm_status_t status = GCOMM_OK;
-    for (int index = first; index < job->count && status == GCOMM_OK; index += strands->most_threads) {
-        struct work share = work_part(job->work, span_slice(job->work->bytes, index, job->count));
-        status = job->function(strands->each[index].lane, &share, job->context);
-    }
+    struct work share = work_part(job->work, span_slice(job->work->bytes, index, job->count));
+    gcomm_status_t status = job->function(strands->each[index].lane, &share, job->context);
     if (status == GCOMM_OK)
         return;
     char function[sizeof "gcomm_" + sizeof(struct call_text)];
@@ -49,7 +46,7 @@ static void *serve(void *argument)
 {
     struct strand *strand = argument;
     for (thread_await(&strand->begun); strand->all->job.work; thread_await(&strand->begun)) {
-        do_shares(strand->all, strand->lane->strand);
+        do_share(strand->all, strand->lane->strand);
         sem_post(&strand->all->ended);
     }
     return NULL;
@@ -58,10 +55,8 @@ static void *serve(void *argument)
 static struct strands *create(struct lane *first)
 {
     struct strands *strands = calloc(1, sizeof *strands);
-    cpu_set_t cpus;
     if (!strands)
         return NULL;
-    strands->most_threads = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : CPU_COUNT(&cpus);
     strands->threads = 1;
     sem_init(&strands->ended, 0, 0);
     for (int index = 0; index < SELECT_MOST_STRANDS; index++) {
@@ -74,6 +69,15 @@ static struct strands *create(struct lane *first)
     return strands;
 }
 
+gcomm_status_t strands_agree_on_cpus(struct lane *lane, struct call call, uint8_t *cpus)
+{
+    cpu_set_t allowed;
+    if (*cpus)
+        return GCOMM_OK;
+    *cpus = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : MIN(CPU_COUNT(&allowed), UINT8_MAX);
+    return host_combine_bytes(lane, call, GCOMM_MIN, cpus, sizeof *cpus);
+}
+
 gcomm_status_t strands_run(struct strands **strands, struct lane *lane, const struct work *work, int count,
                            strand_function *function, void *context)
 {
@@ -82,14 +86,13 @@ gcomm_status_t strands_run(struct strands **strands, struct lane *lane, const st
     if (!*strands && !(*strands = create(lane)))
         return FAIL_SYSTEM("allocate more connections");
     struct strands *all = *strands;
-    int threads = MIN(count, all->most_threads);
-    for (; all->threads < threads; all->threads++)
+    for (; all->threads < count; all->threads++)
         TRY(thread_start("gcomm-strand", serve, &all->each[all->threads], &all->each[all->threads].thread));
     all->job = (struct job){work, count, function, context};
-    for (int index = 1; index < threads; index++)
+    for (int index = 1; index < count; index++)
         sem_post(&all->each[index].begun);
-    do_shares(all, 0);
-    for (int index = 1; index < threads; index++)
+    do_share(all, 0);
+    for (int index = 1; index < count; index++)
         thread_await(&all->ended);
     return standing_check(lane->channel.waiter.standing);
 }

@@ -9,6 +9,9 @@ struct strands;
 /* It does one share, on that strand's lane. */
 typedef gcomm_status_t strand_function(struct lane *lane, const struct work *share, void *context);
 
+/* Unless `cpus` is set, sets it to the fewest that any rank may run on. Every rank calls it. */
+gcomm_status_t strands_agree_on_cpus(struct lane *lane, struct call call, uint8_t *cpus);
+
 /* `lane` is the first strand, and the caller its thread. `strands` starts as NULL, and gets the others once
  * they are needed. Every rank gives the same `count`. */
 gcomm_status_t strands_run(struct strands **strands, struct lane *lane, const struct work *work, int count,

@@ -14,6 +14,7 @@ struct team {
     struct team *failed;  /* an earlier attempt at shrinking, whose links must stay open for now */
     bool is_shrunk;
     bool has_noticed_staging;
+    uint8_t cpus;     /* see strands_agree_on_cpus */
     struct lane lane; /* for blocking calls */
     struct strands *strands;
 };

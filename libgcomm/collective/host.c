@@ -16,12 +16,19 @@ static inline gcomm_status_t reduce_piece(struct lane *lane, const struct piece 
         return host_reduce_in_pipes(lane, piece);
     TRY(lane_connect(lane));
     if (layout->node_count > 1)
-        return levels_reduce(lane, piece);
+        return select_scatters_sums(layout, piece->whole) ? levels_reduce_blocks(lane, piece, stride)
+                                                          : levels_reduce(lane, piece);
     return kind == CALL_REDUCE_SCATTER ? host_reduce_blocks(lane, piece, stride)
                                        : host_reduce_vector(lane, piece);
 }
 
-/* Between nodes every rank gets the whole result, and keeps what it wants of it. */
+/* Whether every rank gets the whole result, and keeps what it wants of it. */
+static bool gets_too_much(const struct layout *layout, const struct work *work)
+{
+    return layout->node_count > 1 && call_traits(work->kind)->getters != PARTY_ALL &&
+           !select_scatters_sums(layout, work);
+}
+
 static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece, const struct mover *mover)
 {
     const struct layout *layout = lane->layout;
@@ -40,7 +47,7 @@ static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece
                    &(struct cpu_reduce_job){&staging, 1, staging, blocks * bytes, .operand = whole->scale});
         staged.reduction = reduction_find(whole->type, GCOMM_SUM);
     }
-    if (layout->node_count > 1) {
+    if (gets_too_much(layout, whole)) {
         staged.recv = staging;
         staged.bytes *= blocks;
     }
@@ -52,8 +59,7 @@ static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece
 static gcomm_status_t reduce(struct lane *lane, const struct work *work, const struct mover *mover)
 {
     const struct layout *layout = lane->layout;
-    bool is_staged = mover || work->op == GCOMM_SCALED_SUM ||
-                     (layout->node_count > 1 && call_traits(work->kind)->getters != PARTY_ALL);
+    bool is_staged = mover || work->op == GCOMM_SCALED_SUM || gets_too_much(layout, work);
     struct piece all = {work->call,
                         reduction_find(work->type, work->op),
                         work->send != work->recv && select_streaming(layout, work->bytes),
@@ -64,7 +70,7 @@ static gcomm_status_t reduce(struct lane *lane, const struct work *work, const s
     size_t most = select_piece_bytes(layout, work_sends_blocks(work)), offset = 0;
     do {
         struct piece piece = piece_part(&all, offset, most);
-        TRY(is_staged ? reduce_staged(lane, &piece, mover) : reduce_piece(lane, &piece, work->bytes));
+        TRY(is_staged ? reduce_staged(lane, &piece, mover) : reduce_piece(lane, &piece, work_stride(work)));
         offset += most;
     } while (offset < work->bytes);
     return GCOMM_OK;

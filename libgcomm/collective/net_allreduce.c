@@ -87,31 +87,30 @@ gcomm_status_t net_allreduce(struct lane *lane, const struct piece *piece)
     return swap(lane, node + 1, &whole, NULL);
 }
 
-static const char *gathered_from(const struct lane *lane, const struct piece *piece, int node)
+static const char *gathered_from(const struct layout *layout, const struct piece *piece, int node)
 {
-    return piece->send + net_position_of(lane->layout, node) * piece->bytes;
+    return piece->send + net_position_of(layout, node) * piece->bytes;
 }
 
 /* Returns where the sum of so many levels from `leaf` on is. Any that has to be made goes to `room`, and the
  * memory after that is used meanwhile. */
-static const char *combine_subtree(const struct lane *lane, const struct piece *piece, int leaf, int levels,
-                                   char *room)
+static const char *combine_subtree(const struct layout *layout, const struct piece *piece, int leaf,
+                                   int levels, char *room)
 {
-    struct tree tree = tree_of(lane->layout);
+    struct tree tree = tree_of(layout);
     int node = node_of_leaf(tree, leaf);
     if (!levels && leaf >= tree.pairs)
-        return gathered_from(lane, piece, node);
+        return gathered_from(layout, piece, node);
     const char *left =
-        levels ? combine_subtree(lane, piece, leaf, levels - 1, room) : gathered_from(lane, piece, node);
+        levels ? combine_subtree(layout, piece, leaf, levels - 1, room) : gathered_from(layout, piece, node);
     const char *right =
-        levels ? combine_subtree(lane, piece, leaf + (1 << (levels - 1)), levels - 1, room + piece->bytes)
-               : gathered_from(lane, piece, node + 1);
+        levels ? combine_subtree(layout, piece, leaf + (1 << (levels - 1)), levels - 1, room + piece->bytes)
+               : gathered_from(layout, piece, node + 1);
     combine(piece, left, right, room);
     return room;
 }
 
-void net_combine_gathered(const struct lane *lane, const struct piece *piece)
+void net_combine_gathered(const struct layout *layout, const struct piece *piece, char *room)
 {
-    memcpy(piece->recv, combine_subtree(lane, piece, 0, tree_of(lane->layout).levels, lane->received),
-           piece->bytes);
+    memcpy(piece->recv, combine_subtree(layout, piece, 0, tree_of(layout).levels, room), piece->bytes);
 }

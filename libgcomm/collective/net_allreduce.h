@@ -8,5 +8,5 @@
 /* Among the ranks that have the caller's local rank, for a box's size at most. It may be in place. */
 gcomm_status_t net_allreduce(struct lane *lane, const struct piece *piece);
 
-/* For sums that net_allgather has put at `send`, and that fit in a box together. */
-void net_combine_gathered(const struct lane *lane, const struct piece *piece);
+/* For sums that lie at `send` as net_allgather would put them. `room` is as large as they are together. */
+void net_combine_gathered(const struct layout *layout, const struct piece *piece, char *room);

@@ -16,6 +16,7 @@ enum {
     SHARED_TRADE_BYTES = 48 << 10,
     SUMMED_ON_GPUS_BYTES = 64 << 10,
     BUSY_NODE_RANKS = 4, /* enough to need no strands */
+    SCATTERED_SUM_BYTES = 4 << 10,
     MOST_ARITY = 8,
     RINGS_BYTES = 1 << 20, /* a rank's pipes to all its peers together */
     LEAST_RING_BYTES = 16 << 10,
@@ -93,6 +94,18 @@ bool select_gathers_sums(const struct layout *layout, size_t bytes)
 {
     return layout->node_count > 2 && layout->fewest_per_node > 1 &&
            bytes * layout->node_count <= MIN(GATHERED_SUMS_BYTES, select_box_bytes(layout));
+}
+
+size_t select_summed_block_bytes(const struct layout *layout)
+{
+    size_t blocks = (size_t)layout->node_count * howmany(layout->most_per_node, layout->fewest_per_node);
+    return select_box_bytes(layout) / blocks / LINE_BYTES * LINE_BYTES;
+}
+
+bool select_scatters_sums(const struct layout *layout, const struct work *work)
+{
+    return work->kind == CALL_REDUCE_SCATTER &&
+           MIN(work->bytes, select_summed_block_bytes(layout)) >= SCATTERED_SUM_BYTES;
 }
 
 bool select_moves_in_levels(const struct layout *layout, const struct work *work)

@@ -52,6 +52,12 @@ bool select_shares_every_trade(size_t bytes);
 /* Whether every node gets the sums of all the others, instead of combining them on the way. */
 bool select_gathers_sums(const struct layout *layout, size_t bytes);
 
+/* How much of each block levels_reduce_blocks takes at once. */
+size_t select_summed_block_bytes(const struct layout *layout);
+
+/* Whether a call between nodes uses that. It sends half as much as an all-reduce, but in more messages. */
+bool select_scatters_sums(const struct layout *layout, const struct work *work);
+
 /* See levels.h. Otherwise the data goes from rank to rank. */
 bool select_moves_in_levels(const struct layout *layout, const struct work *work);
 

@@ -43,6 +43,19 @@ setup() {
     done
 }
 
+received_by() {
+    on_host "$1" ip -json -statistics link show eth0 | jq '.[0].stats64.rx.bytes'
+}
+
+@test "data crosses the wire once for each node, however many ranks that has" {
+    for expected in allreduce:12 reduce_scatter:6 allgather:6 broadcast:8; do
+        before=$(received_by n2)
+        run in_sandbox srun -w 'n[1-4]' --ntasks-per-node=4 --gcomm "$SCENE" moves_8_mib "${expected%:*}"
+        expect_lines ''
+        (((($(received_by n2) - before) >> 20) == ${expected#*:}))
+    done
+}
+
 @test "several ranks in each process" {
     run in_sandbox srun -N2 -n3 --gcomm "$SWEEP" 1 60 host 2
     expect_lines '6 ranks are right'

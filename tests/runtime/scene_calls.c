@@ -177,6 +177,21 @@ static void footprint(void)
         printf("%ld\n", (long)kib);
 }
 
+/* One call whose largest buffer has 8 MiB. */
+static void moves_8_mib(void)
+{
+    static float send[2 << 20], recv[2 << 20];
+    size_t count = sizeof send / sizeof *send;
+    if (is("allreduce"))
+        gcomm_allreduce(send, recv, count, GCOMM_F32, GCOMM_SUM, GCOMM_WORLD);
+    else if (is("reduce_scatter"))
+        gcomm_reduce_scatter(send, recv, count / size, GCOMM_F32, GCOMM_SUM, GCOMM_WORLD);
+    else if (is("allgather"))
+        gcomm_allgather(send, recv, count / size, GCOMM_F32, GCOMM_WORLD);
+    else
+        gcomm_broadcast(send, recv, count, GCOMM_F32, 0, GCOMM_WORLD);
+}
+
 const struct scene call_scenes[] = {
     SCENE(identity),
     SCENE(barrier),
@@ -186,6 +201,7 @@ const struct scene call_scenes[] = {
     SCENE(disagrees),
     SCENE(misuses),
     SCENE(footprint),
+    SCENE(moves_8_mib),
     SCENE(moves_and_disagrees),
     SCENE(refuses_bad_blocks),
     SCENE(counts_past_two_billion),

@@ -3,12 +3,6 @@
 
 static int next, previous;
 
-static double largest(double value)
-{
-    gcomm_allreduce(&value, &value, 1, GCOMM_F64, GCOMM_MAX, GCOMM_WORLD);
-    return value;
-}
-
 static bool has(enum call_kind kind, bool on_stream, bool in_place)
 {
     (void)on_stream;
@@ -82,7 +76,7 @@ int bench_command(int argc, char **argv)
         .rank = gcomm_rank(GCOMM_WORLD),
         .size = gcomm_size(GCOMM_WORLD),
         .device = gcomm_device() < 0 ? 0 : gcomm_device(),
-        .largest = largest,
+        .largest = bench_largest_in_world,
         .has = has,
         .allocate_symmetric = allocate_symmetric,
         .call = call_blocking,

@@ -31,6 +31,13 @@ struct bench_subject {
     void (*call_on_stream)(const struct bench_call *call);
 };
 
+/* The `largest` of a subject that runs under gcomm's launcher. */
+static inline double bench_largest_in_world(double value)
+{
+    gcomm_allreduce(&value, &value, 1, GCOMM_F64, GCOMM_MAX, GCOMM_WORLD);
+    return value;
+}
+
 /* Parses the arguments, measures and prints. Returns the exit status. */
 int bench_run(const struct bench_subject *subject, int argc, char **argv);
 

@@ -17,12 +17,6 @@ struct line {
 static struct line *lines;
 static int rank, size;
 
-static double largest(double value)
-{
-    gcomm_allreduce(&value, &value, 1, GCOMM_F64, GCOMM_MAX, GCOMM_WORLD);
-    return value;
-}
-
 static bool has(enum call_kind kind, bool on_stream, bool in_place)
 {
     (void)kind;
@@ -69,7 +63,8 @@ int main(int argc, char **argv)
         (lines = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)) == MAP_FAILED)
         bench_die("cannot share the file that LIMIT_FILE names: %m");
     lines[rank].turn = 0;
-    return bench_run(&(struct bench_subject){"limit", rank, size, .is_unchecked = true, .largest = largest,
-                                             .has = has, .call = make_call},
+    return bench_run(&(struct bench_subject){"limit", rank, size, .is_unchecked = true,
+                                             .largest = bench_largest_in_world, .has = has,
+                                             .call = make_call},
                      argc, argv);
 }

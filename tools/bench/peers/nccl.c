@@ -15,12 +15,6 @@ static void check(ncclResult_t result)
         bench_die("NCCL: %s; %s", ncclGetErrorString(result), ncclGetLastError(NULL));
 }
 
-static double largest(double value)
-{
-    gcomm_allreduce(&value, &value, 1, GCOMM_F64, GCOMM_MAX, GCOMM_WORLD);
-    return value;
-}
-
 static ncclDataType_t datatype(gcomm_type_t type)
 {
     switch (type) {
@@ -125,7 +119,7 @@ int main(int argc, char **argv)
         .rank = rank,
         .size = size,
         .device = gcomm_device() < 0 ? 0 : gcomm_device(),
-        .largest = largest,
+        .largest = bench_largest_in_world,
         .has = has,
         .allocate_symmetric = allocate_symmetric,
         .call_on_stream = call_on_stream,

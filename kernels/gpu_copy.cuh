@@ -13,33 +13,18 @@ struct Copy {
     char *to;
     const char *from;
     uint32_t bytes;
-    Place source, target;
+    Place source, target; /* not both SCRATCH: such a target counts as USER */
 };
 
-DEVICE_INLINE uint64_t policy_of(Place place)
+/* The place is a constant: a policy that is chosen at run time costs ten instructions for each access. */
+template <Place place> DEVICE_INLINE Pack load_pack(const char *from)
 {
-    uint64_t first, normal;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-    return place == USER ? first : normal;
+    return place == USER ? __ldcs((const Pack *)from) : __ldcg((const Pack *)from);
 }
 
-DEVICE_INLINE Pack load_pack(Place place, const void *from)
+template <Place place> DEVICE_INLINE void store_pack(char *to, Pack value)
 {
-    Pack value;
-    asm volatile("ld.global.cg.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
-                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
-                 : "l"(from), "l"(policy_of(place))
-                 : "memory");
-    return value;
-}
-
-DEVICE_INLINE void store_pack(Place place, void *to, Pack value)
-{
-    asm volatile("st.global.L2::cache_hint.v4.u32 [%0], {%1, %2, %3, %4}, %5;"
-                 :
-                 : "l"(to), "r"(value.x), "r"(value.y), "r"(value.z), "r"(value.w), "l"(policy_of(place))
-                 : "memory");
+    place == USER ? __stcs((Pack *)to, value) : __stcg((Pack *)to, value);
 }
 
 /* Has the whole packs in a buffer brought to L2, without waiting. */
@@ -47,10 +32,12 @@ DEVICE_INLINE void prefetch_span(const char *from, uint32_t bytes)
 {
 #if __CUDA_ARCH__ >= 900
     uint32_t head = -(uintptr_t)from % sizeof(Pack);
+    uint64_t policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
     if (bytes >= head + sizeof(Pack))
         asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;"
                      :
-                     : "l"(from + head), "r"((bytes - head) & ~(GPU_PACK_BYTES - 1)), "l"(policy_of(USER)));
+                     : "l"(from + head), "r"((bytes - head) & ~(GPU_PACK_BYTES - 1)), "l"(policy));
 #endif
 }
 
@@ -70,10 +57,15 @@ DEVICE_INLINE Pack shifted(Pack low, Pack high, uint32_t shift)
 }
 
 /* Both pointers are aligned, and the bytes are whole packs. */
-template <bool is_shifted> DEVICE_INLINE void copy_packs(Copy copy, uint32_t shift, Crew crew)
+template <int packs, Place source, Place target, bool is_shifted>
+DEVICE_INLINE void copy_packs(Copy copy, uint32_t shift, Crew crew)
 {
-    constexpr int in_flight = is_shifted ? 8 : 16;
+    constexpr int in_flight = packs >> is_shifted;
     constexpr int row = WARP * sizeof(Pack), tile = in_flight * row;
+    /* Where each pack is loaded twice, L1 serves the second load. */
+    auto load = [](const char *from) {
+        return is_shifted && source == SCRATCH ? __ldca((const Pack *)from) : load_pack<source>(from);
+    };
     /* A warp takes a tile at a time, so that its addresses differ by constants. */
 #pragma unroll 1
     for (uint32_t first = crew.thread / WARP * tile + crew.thread % WARP * sizeof(Pack); first < copy.bytes;
@@ -85,20 +77,28 @@ template <bool is_shifted> DEVICE_INLINE void copy_packs(Copy copy, uint32_t shi
 #pragma unroll
         for (int i = 0; i < in_flight; i++) {
             if (i * row < left)
-                low[i] = load_pack(copy.source, from + i * row);
+                low[i] = load(from + i * row);
             if (i * row < left && is_shifted)
-                high[i] = load_pack(copy.source, from + i * row + sizeof(Pack));
+                high[i] = load(from + i * row + sizeof(Pack));
         }
 #pragma unroll
         for (int i = 0; i < in_flight; i++)
             if (i * row < left)
-                store_pack(copy.target, to + i * row, is_shifted ? shifted(low[i], high[i], shift) : low[i]);
+                store_pack<target>(to + i * row, is_shifted ? shifted(low[i], high[i], shift) : low[i]);
     }
 }
 
+template <int packs, Place source, Place target>
+DEVICE_INLINE void copy_body(Copy copy, uint32_t shift, Crew crew)
+{
+    shift ? copy_packs<packs, source, target, true>(copy, shift, crew)
+          : copy_packs<packs, source, target, false>(copy, 0, crew);
+}
+
 /* Whole packs are stored, each from one or two that are loaded, and all within the buffers. What is left at
- * each end is less than a warp's bytes. It needs most of the registers, so a kernel should have it once. */
-DEVICE_INLINE void copy_span(Copy copy, Crew crew)
+ * each end is less than a warp's bytes. A thread has `packs` in flight. It is long, so a kernel should have
+ * it once. */
+template <int packs = 12> DEVICE_INLINE void copy_span(Copy copy, Crew crew)
 {
     uint32_t head = -(uintptr_t)copy.to % sizeof(Pack), shift = (uintptr_t)(copy.from + head) % sizeof(Pack);
     head = min(copy.bytes, head + (head < shift ? GPU_PACK_BYTES : 0));
@@ -108,12 +108,17 @@ DEVICE_INLINE void copy_span(Copy copy, Crew crew)
     uint32_t edge = crew.threads - 1 - crew.thread, in_tail = head + body + edge;
     char first = edge < head ? __ldcg(copy.from + edge) : 0;
     char last = in_tail < copy.bytes ? __ldcg(copy.from + in_tail) : 0;
+    Copy middle = {copy.to + head, copy.from + head - shift, body, copy.source, copy.target};
+    if (copy.source == SCRATCH)
+        copy_body<packs, SCRATCH, USER>(middle, shift, crew);
+    else if (copy.target == SCRATCH)
+        copy_body<packs, USER, SCRATCH>(middle, shift, crew);
+    else
+        copy_body<packs, USER, USER>(middle, shift, crew);
     if (edge < head)
         copy.to[edge] = first;
     if (in_tail < copy.bytes)
         copy.to[in_tail] = last;
-    Copy packs = {copy.to + head, copy.from + head - shift, body, copy.source, copy.target};
-    shift ? copy_packs<true>(packs, shift, crew) : copy_packs<false>(packs, 0, crew);
 }
 
 /* How much of `bytes` lies in the part at `offset`. */

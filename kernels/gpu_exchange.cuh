@@ -22,6 +22,7 @@ enum Step : uint8_t {
 struct Port {
     uint32_t index, next; /* of the transfer, and of the one after it; the count if there is none */
     uint32_t chunk;
+    uint32_t chunks; /* of all its transfers */
     Step step;
     uint64_t sequence; /* of the chunk in the lane */
     uint64_t acknowledged;
@@ -30,11 +31,21 @@ struct Port {
 
 static __shared__ Port ports[GPU_IN + 1][GPU_MAX_RANKS];
 
-/* The ports that move next, those going out first. */
+/* A port's chunk, ready for the workers. */
+struct Move {
+    char *to;
+    const char *from;
+    uint64_t stamp;
+    uint32_t bytes;
+    Step step;
+    uint8_t peer;
+};
+
+/* What moves next, that which goes out first. */
 static __shared__ struct {
-    uint8_t ports[2 * GPU_MAX_RANKS];
+    Move moves[2 * GPU_MAX_RANKS];
     uint32_t count;
-    bool is_last;
+    bool is_last, is_abandoned;
 } batch;
 
 /* A header that is due, or none. */
@@ -58,7 +69,7 @@ struct Announcement {
 
 struct Exchange {
     const gpu_exchange_head &call;
-    const gpu_transfer *transfers;
+    gpu_transfer *transfers; /* in shared memory, as constant memory would serve a warp's lanes in turn */
 
     __device__ __forceinline__ gpu_lane &lane(int owner, int peer) const
     {
@@ -121,25 +132,28 @@ struct Exchange {
                port.chunk + transfers[port.index].lanes >= transfers[port.index].chunk_count;
     }
 
+    /* For one thread: copies a transfer, and counts it at its port. */
+    __device__ __forceinline__ void enlist(uint32_t index, gpu_transfer transfer) const
+    {
+        int way = transfer.way == GPU_IN ? GPU_IN : GPU_OUT;
+        transfers[index] = transfer;
+        if (transfer.peer == GPU_RELAYED || !is_on(transfer, way, transfer.peer))
+            return;
+        Port &port = ports[way][transfer.peer];
+        atomicMin(&port.next, max(atomicMin(&port.index, index), index));
+        atomicAdd(&port.chunks, chunks_here(transfer));
+    }
+
     /* Takes on the lane's next chunks at once, so that the next kernel may start before this one ends. */
     __device__ __forceinline__ void open(int way, int peer) const
     {
-        uint32_t index = call.transfer_count, next = index, chunks = 0;
-#pragma unroll 1
-        for (uint32_t i = call.transfer_count; i-- > 0;) {
-            if (is_on(transfers[i], way, peer)) {
-                next = index;
-                index = i;
-                chunks += chunks_here(transfers[i]);
-            }
-        }
-        uint64_t before = 0, acknowledged = 0;
-        if (chunks && peer != call.launch.rank) {
-            gpu_lane &own = lane(call.launch.rank, peer);
-            before = atomicAdd((Word *)&own.counts[way], chunks);
-            acknowledged = load_relaxed(&own.acknowledged);
-        }
-        ports[way][peer] = {index, next, blockIdx.x, WAIT, before + 1, acknowledged, nullptr};
+        Port &port = ports[way][peer];
+        if (!port.chunks || peer == call.launch.rank)
+            return;
+        gpu_lane &own = lane(call.launch.rank, peer);
+        uint64_t before = atomicAdd((Word *)&own.counts[way], port.chunks);
+        port.acknowledged = load_relaxed(&own.acknowledged);
+        port.sequence = before + 1;
     }
 
     __device__ __forceinline__ void take_next_transfer(int way, int peer) const
@@ -186,14 +200,31 @@ struct Exchange {
         if (port.offer)
             return COPY;
         gpu_header &announced = header(GPU_IN, peer);
-        uint64_t difference = load_relaxed(&announced.stamp) ^ stamp(port);
-        if (~difference == 0 || (!difference && !transfers[port.index].is_stamped))
-            load_acquire(&announced.stamp);
+        uint64_t difference = load_acquire(&announced.stamp) ^ stamp(port);
         if (~difference == 0) {
             port.offer = *(const char *volatile *)&announced.offer;
             return COPY;
         }
         return difference ? WAIT : transfers[port.index].is_stamped ? UNSTAMP : GET;
+    }
+
+    __device__ __forceinline__ Move next_move(int way, int peer) const
+    {
+        const Port &port = ports[way][peer];
+        const gpu_transfer &transfer = transfers[port.index];
+        size_t offset = (size_t)port.chunk * transfer.chunk_bytes;
+        uint32_t bytes = port.step == OFFER ? 0 : part_of(transfer.bytes, offset, transfer.chunk_bytes);
+        Move move = {transfer.to + offset,
+                     (way == GPU_IN ? port.offer : transfer.from) + offset,
+                     stamp(port),
+                     bytes,
+                     port.step,
+                     (uint8_t)peer};
+        if (port.step != COPY && way == GPU_OUT)
+            move.to = slot(way, peer);
+        else if (port.step != COPY)
+            move.from = slot(way, peer);
+        return move;
     }
 
     /* If all that is left is stamped and can go now, nothing is lost by waiting in the
@@ -203,19 +234,21 @@ struct Exchange {
         int peer = own_peer();
         Port &out = ports[GPU_OUT][peer], &in = ports[GPU_IN][peer];
         Step out_step = next_step_out(peer);
-        bool is_last = __all_sync(
-            ~0U, (is_done(out) || ((out_step == STAMP || out_step == COPY) && is_at_last_chunk(out))) &&
-                     (is_done(in) || (transfers[in.index].is_stamped &&
-                                      !transfers[in.index].follows_previous && is_at_last_chunk(in))));
-        Step in_step = !is_last ? next_step_in(peer) : is_done(in) ? WAIT : UNSTAMP;
+        bool out_ends = is_done(out) || ((out_step == STAMP || out_step == COPY) && is_at_last_chunk(out));
+        bool in_ends = !is_done(in) && is_at_last_chunk(in);
+        bool waits_in_lines =
+            __all_sync(~0U, out_ends && (is_done(in) || (in_ends && transfers[in.index].is_stamped &&
+                                                         !transfers[in.index].follows_previous)));
+        Step in_step = !waits_in_lines ? next_step_in(peer) : in_ends ? UNSTAMP : WAIT;
+        bool is_last = __all_sync(~0U, out_ends && (is_done(in) || (in_ends && in_step != WAIT)));
         uint32_t outs = __ballot_sync(~0U, out_step != WAIT), ins = __ballot_sync(~0U, in_step != WAIT);
         uint32_t before = (1U << peer) - 1;
         out.step = out_step;
         in.step = in_step;
         if (out_step != WAIT)
-            batch.ports[__popc(outs & before)] = peer;
+            batch.moves[__popc(outs & before)] = next_move(GPU_OUT, peer);
         if (in_step != WAIT)
-            batch.ports[__popc(outs) + __popc(ins & before)] = GPU_MAX_RANKS + peer;
+            batch.moves[__popc(outs) + __popc(ins & before)] = next_move(GPU_IN, peer);
         if (peer == 0) {
             batch.count = __popc(outs) + __popc(ins);
             batch.is_last = is_last;
@@ -274,7 +307,7 @@ static __device__ __noinline__ void show_port(Exchange exchange, int way, int pe
     store_release(&launch.signals->disagreeing_peer, 1 + peer);
 }
 
-constexpr int WORDS_AT_ONCE = 8;
+constexpr int WORDS_AT_ONCE = 4;
 
 /* A chunk without data still has one word. */
 DEVICE_INLINE void stamp_words(char *slot, const char *from, uint32_t bytes, uint64_t stamp, Crew crew)
@@ -282,11 +315,10 @@ DEVICE_INLINE void stamp_words(char *slot, const char *from, uint32_t bytes, uin
     uint32_t end = max(bytes, 1), step = crew.threads * sizeof(Word);
 #pragma unroll 1
     for (uint32_t first = crew.thread * sizeof(Word); first < end; first += WORDS_AT_ONCE * step) {
-        Word words[WORDS_AT_ONCE] = {};
-#pragma unroll
-        for (int i = 0; i < WORDS_AT_ONCE; i++)
-            if (first + i * step < end)
-                words[i] = load_user<Word>(from, first + i * step, bytes);
+        Word words[WORDS_AT_ONCE];
+        load_words(words, (uintptr_t)from | bytes, [&](int i) {
+            return Rest<const char>{from + (first + i * step), int(bytes - first - i * step)};
+        });
 #pragma unroll
         for (int i = 0; i < WORDS_AT_ONCE; i++)
             if (first + i * step < end)
@@ -301,25 +333,14 @@ DEVICE_INLINE void unstamp_words(char *to, const char *slot, uint32_t bytes, uin
     uint32_t end = max(bytes, 1), step = crew.threads * sizeof(Word);
 #pragma unroll 1
     for (uint32_t first = crew.thread * sizeof(Word); first < end; first += WORDS_AT_ONCE * step) {
-        Line lines[WORDS_AT_ONCE] = {};
-        for (uint32_t polls = 0;;) {
-#pragma unroll
-            for (int i = 0; i < WORDS_AT_ONCE; i++)
-                if (first + i * step < end)
-                    lines[i] = load_line(slot + 2 * (first + i * step));
-            bool complete = true;
-#pragma unroll
-            for (int i = 0; i < WORDS_AT_ONCE; i++)
-                complete &= first + i * step >= end || lines[i].stamp == stamp;
-            if (complete)
-                break;
+        Line lines[WORDS_AT_ONCE];
+        int wanted = (end - first + step - 1) >> (__ffs(step) - 1);
+        for (uint32_t polls = 0; !poll_lines(lines, slot + 2 * first, 2 * step, wanted, stamp);)
             if (has_lasted(polls) && gives_up())
                 return;
-        }
-#pragma unroll
-        for (int i = 0; i < WORDS_AT_ONCE; i++)
-            if (first + i * step < bytes)
-                store_user(to, first + i * step, bytes, lines[i].word);
+        store_words(lines, (uintptr_t)to | bytes, [&](int i) {
+            return Rest<char>{to + (first + i * step), int(bytes - first - i * step)};
+        });
     }
 }
 
@@ -331,94 +352,120 @@ DEVICE_INLINE bool exchange_gives_up(const gpu_launch &launch)
     return gives_up;
 }
 
-DEVICE_INLINE void move_chunk(Exchange exchange, int way, int peer, Crew crew)
+DEVICE_INLINE void move_chunk(Exchange exchange, Move move, Crew crew)
 {
-    const Port &port = ports[way][peer];
-    const gpu_transfer &transfer = exchange.transfers[port.index];
-    size_t offset = (size_t)port.chunk * transfer.chunk_bytes;
-    uint32_t bytes = part_of(transfer.bytes, offset, transfer.chunk_bytes);
-    if (port.step == STAMP) {
-        stamp_words(exchange.slot(way, peer), transfer.from + offset, bytes, exchange.stamp(port), crew);
-    } else if (port.step == UNSTAMP) {
-        unstamp_words(transfer.to + offset, exchange.slot(way, peer), bytes, exchange.stamp(port), crew, [&] {
-            show_port(exchange, way, peer);
+    if (move.step == STAMP) {
+        stamp_words(move.to, move.from, move.bytes, move.stamp, crew);
+    } else if (move.step == UNSTAMP) {
+        unstamp_words(move.to, move.from, move.bytes, move.stamp, crew, [&] {
+            show_port(exchange, GPU_IN, move.peer);
             return exchange_gives_up(exchange.call.launch);
         });
-    } else if (port.step != OFFER) {
-        char *slot = exchange.slot(way, peer);
-        const char *from = port.step == GET ? slot : (way == GPU_IN ? port.offer : transfer.from) + offset;
-        copy_span({port.step == PUT ? slot : transfer.to + offset, from, bytes,
-                   port.step == GET ? SCRATCH : USER, port.step == PUT ? SCRATCH : USER},
+    } else {
+        copy_span({move.to, move.from, move.bytes, move.step == GET ? SCRATCH : USER,
+                   move.step == PUT ? SCRATCH : USER},
                   crew);
     }
 }
 
-DEVICE_INLINE void await_batch(Exchange exchange)
+/* Unlike __syncthreads, the warps may come to it from different code. */
+DEVICE_INLINE void meet_block()
+{
+    __barrier_sync(1);
+}
+
+/* For all warps. Returns false if the kernel has given up. The first is planned ahead of the previous
+ * kernel's end. */
+DEVICE_INLINE bool begin_batch(const gpu_launch &launch, bool is_first)
+{
+    meet_block();
+    if (is_first)
+        follow_previous_kernel(launch);
+    return !batch.is_abandoned;
+}
+
+/* For the workers. */
+DEVICE_INLINE void move_batches(Exchange exchange)
+{
+    for (bool is_first = true, is_last = false; !is_last && begin_batch(exchange.call.launch, is_first);
+         is_first = false) {
+        is_last = batch.is_last;
+        share_out(batch.count,
+                  [&](uint32_t index, Crew crew) { move_chunk(exchange, batch.moves[index], crew); });
+        meet_block();
+    }
+}
+
+/* The fence before a header takes as long as the chunk did, so it is put off while there is a next one to
+ * move. */
+DEVICE_INLINE void await_batch(Exchange exchange, Announcement &due, bool may_wait)
 {
     int peer = own_peer();
-    for (uint32_t polls = 0; !exchange.plan_batch();) {
+    for (uint32_t polls = 0; !begun.is_over;) {
+        if (polls || exchange.is_done(ports[GPU_OUT][peer]))
+            due.make(true);
+        if (exchange.plan_batch() || !may_wait)
+            break;
         if (!has_lasted(polls))
             continue;
         show_port(exchange, GPU_OUT, peer);
         show_port(exchange, GPU_IN, peer);
-        if (__any_sync(~0U, peer == 0 && exchange_gives_up(exchange.call.launch)))
-            return;
+        if (peer == 0)
+            exchange_gives_up(exchange.call.launch);
+        __syncwarp();
     }
+    if (peer == 0)
+        batch.is_abandoned = begun.is_over;
 }
 
-/* The fence before a header takes as long as the chunk did, so the next batch moves meanwhile. */
-DEVICE_INLINE void move_batches(Exchange exchange)
+/* For the warp that is no worker. */
+DEVICE_INLINE void lead_batches(Exchange exchange)
 {
     int peer = own_peer();
     Announcement due = {nullptr, {0, 0}, 0, nullptr};
-    for (;;) {
-        bool is_last = batch.is_last;
-        if (is_worker()) {
-            share_out(batch.count, [&](uint32_t index, Crew crew) {
-                move_chunk(exchange, batch.ports[index] / GPU_MAX_RANKS, batch.ports[index] % GPU_MAX_RANKS,
-                           crew);
-            });
-            due = {nullptr, {0, 0}, 0, nullptr};
-        } else {
-            due.make(true);
-            Step step = ports[GPU_OUT][peer].step;
-            if (step == STAMP || step == PUT || step == OFFER)
-                due = exchange.announcement(peer);
-            if (step != PUT)
-                due.make(step == OFFER);
-        }
-        __syncthreads();
-        if (!is_worker() && !begun.is_over) {
-            exchange.conclude(GPU_IN, peer);
-            if (is_last)
-                return;
-            exchange.conclude(GPU_OUT, peer);
-            if (!exchange.plan_batch()) {
-                due.make(true);
-                await_batch(exchange);
-            }
-        }
-        if (is_last || __syncthreads_or(!is_worker() && begun.is_over))
+    for (bool is_first = true;; is_first = false) {
+        await_batch(exchange, due, !is_first);
+        if (!begin_batch(exchange.call.launch, is_first))
             return;
+        bool is_last = batch.is_last;
+        due.make(true);
+        Step step = ports[GPU_OUT][peer].step;
+        if (step == STAMP || step == PUT || step == OFFER)
+            due = exchange.announcement(peer);
+        if (step != PUT)
+            due.make(step == OFFER);
+        meet_block();
+        if (!begun.is_over)
+            exchange.conclude(GPU_IN, peer);
+        if (is_last)
+            return;
+        exchange.conclude(GPU_OUT, peer);
     }
 }
 
-DEVICE_INLINE void exchange_all(Exchange exchange)
+DEVICE_INLINE void exchange_all(Exchange exchange, const gpu_transfer *given)
 {
     const gpu_exchange_head &call = exchange.call;
     bool is_server = blockIdx.x >= call.lane_blocks;
-    int warp = threadIdx.x / WARP;
+    uint32_t warp = threadIdx.x / WARP, count = call.transfer_count;
+    if (warp <= GPU_IN)
+        ports[warp][own_peer()] = {count, count, blockIdx.x, 0, WAIT, 0, 0, nullptr};
+    __syncthreads();
+#pragma unroll 1
+    for (uint32_t index = warp; index < count && own_peer() == 0 && !is_server; index += GPU_THREADS / WARP)
+        exchange.enlist(index, given[index]);
+    __syncthreads();
     /* Each of three warps has one round trip to make. */
     count_begun(call.launch);
-    if (!is_server && (warp == 1 || warp == 2))
+    if (warp == 1 || warp == 2)
         exchange.open(warp - 1, own_peer());
     __syncthreads();
-    if (!is_server && !is_worker())
-        exchange.plan_batch();
-    if (!follow_previous_kernel(call.launch))
-        return;
-    if (is_server)
-        serve(call, blockIdx.x - call.lane_blocks);
-    else
+    if (is_server) {
+        if (follow_previous_kernel(call.launch))
+            serve(call, blockIdx.x - call.lane_blocks);
+    } else if (is_worker()) {
         move_batches(exchange);
+    } else {
+        lead_batches(exchange);
+    }
 }

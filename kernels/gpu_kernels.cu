@@ -16,11 +16,17 @@
 REDUCTIONS(DEFINE_COMBINING_KERNEL)
 DEFINE_DIRECT_KERNEL(GPU_GATHERING_KERNEL, Gatherer)
 
-KERNEL(GPU_THREADS) GPU_SLICED_KERNEL(const __grid_constant__ gpu_sliced_arguments call)
-{
-    move_in_slices(call);
-    count_finished(call.launch);
-}
+#define DEFINE_SLICED_KERNEL(job, Arithmetic)                                                     \
+    KERNEL(GPU_THREADS) GPU_SLICED_KERNEL(job)(const __grid_constant__ gpu_sliced_arguments call) \
+    {                                                                                             \
+        move_in_slices<Arithmetic>(call);                                                         \
+        count_finished(call.launch);                                                              \
+    }
+#define SUMS_OF(type) Sums<Reduction##type##SUM, Reduction##type##SCALED_SUM>
+#define DEFINE_SUMMING_KERNEL(type) DEFINE_SLICED_KERNEL(type, SUMS_OF(type))
+GPU_SUMMED_TYPES(DEFINE_SUMMING_KERNEL)
+DEFINE_SLICED_KERNEL(reducing, AnyReduction)
+DEFINE_SLICED_KERNEL(moving, NoArithmetic)
 
 /* A large argument slows the launch. */
 template <int capacity> struct ExchangeArguments {
@@ -32,7 +38,8 @@ template <int capacity> struct ExchangeArguments {
     KERNEL(GPU_THREADS)                                                                     \
     GPU_EXCHANGE_KERNEL(capacity)(const __grid_constant__ ExchangeArguments<capacity> call) \
     {                                                                                       \
-        exchange_all({call.head, call.transfers});                                          \
+        __shared__ gpu_transfer transfers[capacity];                                        \
+        exchange_all({call.head, transfers}, call.transfers);                               \
         count_finished(call.head.launch);                                                   \
     }
 GPU_EXCHANGE_CAPACITIES(DEFINE_EXCHANGE_KERNEL)

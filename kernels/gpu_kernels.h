@@ -97,6 +97,8 @@ struct gpu_signals {
     uint32_t is_cancelled;
     uint64_t disagreeing_peer; /* plus one; stored after the calls */
     struct call own_call, peers_call;
+    uint8_t was_light[2]; /* for the host alone: the last kernel that was queued, and the last that was
+                             captured */
 };
 
 /* What every kernel is given. */
@@ -123,24 +125,34 @@ struct gpu_direct_arguments {
     double operand;
 };
 
-/* Slice r of the vector starts r * slice_bytes into each buffer, even where a rank has only its own. */
+/* How the vector is cut. */
+struct gpu_slicing {
+    size_t slice_bytes;
+    uint32_t part_bytes; /* of each slice, in one chunk */
+    uint32_t steps;
+};
+
+/* Slice s of the vector starts s * slice_bytes into each buffer, even where a rank has only its own. */
 struct gpu_sliced_arguments {
     struct gpu_launch launch;
     const char *send;
     char *recv;
-    size_t bytes, slice_bytes;
+    size_t bytes;
+    struct gpu_slicing staged, direct; /* through the slots, and between symmetric buffers */
     double operand;
     int reduction; /* or -1 to move data */
     int scaling;   /* the reduction that is applied to the input first, or -1 */
     int root;
+    int first_owner;         /* of slice 0; the next rank has the next */
     uint8_t givers, getters; /* each an enum party */
     uint8_t is_offered;
-    uint32_t capacity;          /* see `slices` */
-    uint32_t part_bytes;        /* of each slice, in one chunk */
-    uint32_t direct_part_bytes; /* the same between symmetric buffers */
-    uint32_t first_step, end_step;
+    uint32_t capacity; /* see `slices` */
+    int only_step;     /* or -1 for all */
     struct gpu_offer offers[GPU_MAX_RANKS];
 };
+
+/* Training spends its time on sums of these, so each has a sliced kernel to itself. */
+#define GPU_SUMMED_TYPES(X) X(F16) X(BF16) X(F32) X(F64)
 
 /* Chunk c goes through lane c % lanes. */
 struct gpu_transfer {
@@ -216,7 +228,7 @@ struct gpu_mailbox {
 
 #define GPU_DIRECT_KERNEL(type, op) gcomm_direct_##type##_##op
 #define GPU_GATHERING_KERNEL gcomm_direct_gathering
-#define GPU_SLICED_KERNEL gcomm_sliced
+#define GPU_SLICED_KERNEL(job) gcomm_sliced_##job
 #define GPU_EXCHANGE_KERNEL(capacity) gcomm_exchange_##capacity
 
 /* The fat binary that holds them. */

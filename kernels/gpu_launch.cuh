@@ -44,16 +44,23 @@ DEVICE_INLINE uint64_t sequence()
     return begun.counts[0];
 }
 
-/* Until here a light kernel may have run beside the stream's previous one. The next may start likewise.
- * Returns false if the kernel is to do nothing. */
+/* The stream's next kernel may start beside this one, up to its follow_previous_kernel. */
+DEVICE_INLINE void admit_next_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+/* Until here a kernel may have run beside the stream's previous one. Returns false if it is to do nothing. A
+ * barrier must lie between count_begun and this. */
 DEVICE_INLINE bool follow_previous_kernel(const gpu_launch &launch)
 {
-    __syncthreads();
 #if __CUDA_ARCH__ >= 900
     cudaGridDependencySynchronize();
-    if (launch.is_light)
-        cudaTriggerProgrammaticLaunchCompletion();
 #endif
+    if (launch.is_light)
+        admit_next_kernel();
     return !begun.is_over;
 }
 
@@ -110,11 +117,12 @@ DEVICE_INLINE bool gives_up(const gpu_launch &launch, uint32_t &polls)
     return has_lasted(polls) && ask_host_whether_to_give_up(launch, true);
 }
 
+/* A call on another stream starts on the count, and may take the results as its input. */
 DEVICE_INLINE void count_finished(const gpu_launch &launch)
 {
     __syncthreads();
     if (threadIdx.x == 0 && launch.is_counted)
-        atomicAdd(&own_scratch(launch)->finished, 1);
+        count_release(&own_scratch(launch)->finished);
 }
 
 /* Some of a block's warps. */
@@ -137,8 +145,8 @@ DEVICE_INLINE int own_peer()
  */
 template <typename Job> DEVICE_INLINE void share_out(uint32_t count, Job job)
 {
-    uint32_t shift = count > 4 ? 5 : count > 2 ? 6 : count > 1 ? 7 : 8;
-    static_assert(GPU_WORKERS == 1 << 8);
+    /* A crew is a power of two of the warps. */
+    uint32_t shift = max(__clz(count - 1) - __clz(GPU_WORKERS - 1), 5);
 #pragma unroll 1
     for (uint32_t index = threadIdx.x >> shift; index < count; index += GPU_WORKERS / WARP)
         job(index, Crew{threadIdx.x & ((1U << shift) - 1), 1U << shift});

@@ -14,34 +14,33 @@ template <typename Unit, typename Piece> union Pieces {
     Piece each[sizeof(Unit) / sizeof(Piece)];
 };
 
-template <typename Unit, typename Piece> DEVICE_INLINE Unit load_pieces(const char *from, uint32_t bytes)
+template <typename Unit, typename Piece> DEVICE_INLINE Unit load_pieces(const char *from, int bytes)
 {
     Pieces<Unit, Piece> unit = {};
 #pragma unroll
-    for (uint32_t i = 0; i < sizeof(Unit) / sizeof(Piece); i++)
-        if (i * sizeof(Piece) < bytes)
-            unit.each[i] = ((const Piece *)from)[i];
+    for (int i = 0; i < int(sizeof(Unit) / sizeof(Piece)); i++)
+        if (i * int(sizeof(Piece)) < bytes)
+            unit.each[i] = __ldcs((const Piece *)from + i);
     return unit.whole;
 }
 
-template <typename Unit, typename Piece> DEVICE_INLINE void store_pieces(char *to, uint32_t bytes, Unit value)
+template <typename Unit, typename Piece> DEVICE_INLINE void store_pieces(char *to, int bytes, Unit value)
 {
     Pieces<Unit, Piece> unit = {value};
 #pragma unroll
-    for (uint32_t i = 0; i < sizeof(Unit) / sizeof(Piece); i++)
-        if (i * sizeof(Piece) < bytes)
-            ((Piece *)to)[i] = unit.each[i];
+    for (int i = 0; i < int(sizeof(Unit) / sizeof(Piece)); i++)
+        if (i * int(sizeof(Piece)) < bytes)
+            __stcs((Piece *)to + i, unit.each[i]);
 }
 
 /* For a buffer that is misaligned, or has fewer `bytes` left than the unit. */
-template <typename Unit> static __device__ __noinline__ Unit load_ragged(const char *from, uint32_t bytes)
+template <typename Unit> static __device__ __noinline__ Unit load_ragged(const char *from, int bytes)
 {
     return ((uintptr_t)from | bytes) % 4 ? load_pieces<Unit, uint8_t>(from, bytes)
                                          : load_pieces<Unit, uint32_t>(from, bytes);
 }
 
-template <typename Unit>
-static __device__ __noinline__ void store_ragged(char *to, uint32_t bytes, Unit value)
+template <typename Unit> static __device__ __noinline__ void store_ragged(char *to, int bytes, Unit value)
 {
     uint32_t odd_bits = (uintptr_t)to | bytes;
     odd_bits % 2   ? store_pieces<Unit, uint8_t>(to, bytes, value)
@@ -49,26 +48,40 @@ static __device__ __noinline__ void store_ragged(char *to, uint32_t bytes, Unit 
                    : store_pieces<Unit, uint32_t>(to, bytes, value);
 }
 
-template <typename Unit> DEVICE_INLINE bool is_whole(const char *buffer, uint32_t offset, uint32_t end)
-{
-    return (uintptr_t)buffer % sizeof(Unit) == 0 && offset + sizeof(Unit) <= end;
-}
+/* What is left of a user's buffer, from some place in it on; perhaps nothing, or less. */
+template <typename Byte> struct Rest {
+    Byte *start;
+    int bytes;
+};
 
-/* `offset` is a multiple of the unit, and no more than `end`. */
-template <typename Unit> DEVICE_INLINE Unit load_user(const char *buffer, uint32_t offset, uint32_t end)
+/* Calls `access` for the first word of each of `count` rests, with a piece that suits them all: `odd_bits`
+ * are those of their addresses, and of any length short of a word. Each case is one run of code, as a jump
+ * costs a miss in the instruction cache, and so that all its loads are in flight at once. */
+template <int count, typename Access> DEVICE_INLINE void for_words(uint32_t odd_bits, Access access)
 {
-    if (is_whole<Unit>(buffer, offset, end))
-        return __ldcs((const Unit *)(buffer + offset));
-    return load_ragged<Unit>(buffer + offset, min(end - offset, (uint32_t)sizeof(Unit)));
-}
-
-template <typename Unit>
-DEVICE_INLINE void store_user(char *buffer, uint32_t offset, uint32_t end, Unit value)
-{
-    if (is_whole<Unit>(buffer, offset, end))
-        __stcs((Unit *)(buffer + offset), value);
+    auto for_each = [&](auto piece) {
+#pragma unroll
+        for (int i = 0; i < count; i++)
+            access(i, piece);
+    };
+    if (__builtin_expect(odd_bits % sizeof(Word) == 0, true))
+        for_each(Word());
+    else if (__builtin_expect(odd_bits % 2 == 0, true))
+        for_each(uint16_t());
     else
-        store_ragged(buffer + offset, min(end - offset, (uint32_t)sizeof(Unit)), value);
+        for_each(uint8_t());
+}
+
+template <int count, typename RestOf>
+DEVICE_INLINE void load_words(Word (&words)[count], uint32_t odd_bits, RestOf rest_of)
+{
+    for_words<count>(odd_bits, [&](int i, auto piece) {
+        Rest<const char> rest = rest_of(i);
+        if constexpr (sizeof piece > 1)
+            words[i] = load_pieces<Word, decltype(piece)>(rest.start, rest.bytes);
+        else
+            words[i] = load_ragged<Word>(rest.start, rest.bytes);
+    });
 }
 
 /* A word and its stamp travel in one atomic access, so the reader needs no fence. */
@@ -76,6 +89,18 @@ struct Line {
     Word word;
     uint64_t stamp;
 };
+
+template <int count, typename RestOf>
+DEVICE_INLINE void store_words(const Line (&lines)[count], uint32_t odd_bits, RestOf rest_of)
+{
+    for_words<count>(odd_bits, [&](int i, auto piece) {
+        Rest<char> rest = rest_of(i);
+        if constexpr (sizeof piece > 1)
+            store_pieces<Word, decltype(piece)>(rest.start, rest.bytes, lines[i].word);
+        else
+            store_ragged(rest.start, rest.bytes, lines[i].word);
+    });
+}
 
 DEVICE_INLINE void store_line(void *to, Line line)
 {
@@ -95,6 +120,26 @@ DEVICE_INLINE Line load_line(const void *from)
     return line;
 }
 
+/* Loads those of `count` lines that are wanted, and tells whether they all bear the stamp. It keeps no
+ * condition for each: short of predicates, the compiler would wait for some loads before it starts the rest.
+ */
+template <int count>
+DEVICE_INLINE bool poll_lines(Line (&lines)[count], const char *first, uint32_t stride, int wanted,
+                              uint64_t stamp)
+{
+    uint64_t difference = 0;
+#pragma unroll
+    for (int i = 0; i < count; i++) {
+        lines[i] = {0, stamp};
+        if (i < wanted)
+            lines[i] = load_line(first + i * stride);
+    }
+#pragma unroll
+    for (int i = 0; i < count; i++)
+        difference |= lines[i].stamp ^ stamp;
+    return !difference;
+}
+
 DEVICE_INLINE void store_relaxed(uint64_t *to, uint64_t value)
 {
     asm volatile("st.relaxed.sys.global.u64 [%0], %1;" : : "l"(to), "l"(value) : "memory");
@@ -103,6 +148,12 @@ DEVICE_INLINE void store_relaxed(uint64_t *to, uint64_t value)
 DEVICE_INLINE void store_release(uint64_t *to, uint64_t value)
 {
     asm volatile("st.release.sys.global.u64 [%0], %1;" : : "l"(to), "l"(value) : "memory");
+}
+
+/* For a reader on the same GPU. */
+DEVICE_INLINE void count_release(uint32_t *count)
+{
+    asm volatile("red.release.gpu.global.add.u32 [%0], 1;" : : "l"(count) : "memory");
 }
 
 DEVICE_INLINE uint64_t load_relaxed(const uint64_t *from)

@@ -15,7 +15,19 @@ using Sliced = gpu_sliced_arguments;
 constexpr uint64_t ARRIVAL_COUNT = 0xff, ARRIVAL_OFFERS = 0x100;
 constexpr uint32_t ARRIVAL_PERIOD = 240; /* a multiple of the numbers of slots */
 
-static __shared__ gpu_offer offered[GPU_MAX_RANKS];
+/* One slice's way from a buffer or a set of slots to another. A step copies a part of it. */
+struct Leg {
+    const char *from;
+    char *to;
+    size_t bytes;
+    Place source, target;
+};
+
+/* For each half of a step. They are worked out once, as a step's time is mostly that of its instructions. */
+static __shared__ struct {
+    Leg each[2 * GPU_MAX_RANKS];
+    uint32_t count;
+} legs[2];
 
 DEVICE_INLINE bool is_party(const Sliced &call, uint8_t party, int rank, int owner)
 {
@@ -27,197 +39,200 @@ DEVICE_INLINE int rank_after(const gpu_launch &launch, int turn)
     return launch.rank + turn - (launch.rank + turn >= launch.size ? launch.size : 0);
 }
 
-/* The input cannot be combined where it is. */
-DEVICE_INLINE bool stages_own_input(const Sliced &call)
+struct Slice {
+    size_t offset, bytes;
+};
+
+DEVICE_INLINE Slice slice_of(const Sliced &call, gpu_slicing slicing, int owner)
 {
-    return call.scaling >= 0 || (uintptr_t)(call.send + call.launch.rank * call.slice_bytes) % sizeof(Pack);
+    int index = owner - call.first_owner + (owner < call.first_owner ? call.launch.size : 0);
+    size_t offset = index * slicing.slice_bytes;
+    return {offset, part_of(call.bytes, offset, slicing.slice_bytes)};
+}
+
+/* The block's own, in `slices`. */
+DEVICE_INLINE char *input_slots(const Sliced &call, int owner, int sender)
+{
+    return scratch_of(call.launch, owner)->slices +
+           (blockIdx.x * (2 * call.launch.size + GPU_RESULT_SLOTS) + sender) * call.capacity;
+}
+
+DEVICE_INLINE char *result_slots(const Sliced &call, int owner)
+{
+    return input_slots(call, owner, 2 * call.launch.size);
+}
+
+/* A warp lists the legs that its lanes want, after the first `count`. Returns how many there are then. */
+DEVICE_INLINE uint32_t list_legs(int half, uint32_t count, bool is_wanted, Leg leg)
+{
+    uint32_t wanted = __ballot_sync(~0U, is_wanted && leg.bytes);
+    if (wanted >> own_peer() & 1)
+        legs[half].each[count + __popc(wanted & ((1U << own_peer()) - 1))] = leg;
+    count += __popc(wanted);
+    if (own_peer() == 0)
+        legs[half].count = count;
+    return count;
+}
+
+/* Three warps share the work, and a barrier must follow. A lane stands for an owner, starting with the next
+ * rank so that the links share the load. */
+template <bool combines> DEVICE_INLINE void plan_through_slots(const Sliced &call)
+{
+    const gpu_launch &launch = call.launch;
+    int warp = threadIdx.x / WARP, rank = launch.rank;
+    bool is_rank = own_peer() < launch.size;
+    int owner = is_rank ? rank_after(launch, own_peer() + 1) : rank;
+    Slice slice = slice_of(call, call.staged, warp == 3 ? rank : owner);
+    const char *send = call.send + slice.offset;
+    char *recv = call.recv + slice.offset;
+    bool gives = is_rank && is_party(call, call.givers, rank, owner);
+    bool gets = is_rank && is_party(call, call.getters, rank, owner);
+    /* The rank's own input cannot always be combined where it is. */
+    bool is_in_reach = owner == rank && call.scaling < 0 && (uintptr_t)send % sizeof(Pack) == 0;
+    if (warp == 1 && combines) {
+        list_legs(0, 0, gives && !is_in_reach,
+                  {send, input_slots(call, owner, rank), slice.bytes, USER, SCRATCH});
+    } else if (warp == 1) {
+        uint32_t count =
+            list_legs(0, 0, gives, {send, result_slots(call, owner), slice.bytes, USER, SCRATCH});
+        list_legs(0, count, gives && gets && send != recv, {send, recv, slice.bytes, USER, USER});
+    } else if (warp == 2) {
+        bool has_it = combines ? owner == rank : gives;
+        list_legs(1, 0, gets && !has_it, {result_slots(call, owner), recv, slice.bytes, SCRATCH, USER});
+    } else if (warp == 3 && combines && is_rank) {
+        plan.sources[owner] = is_in_reach ? send : input_slots(call, rank, owner);
+        if (owner != rank)
+            return;
+        plan.source_count = launch.size;
+        plan.user_sources = (uint32_t)is_in_reach << rank;
+        plan.targets[0] = recv;
+        plan.user_targets = gets;
+        plan.targets[gets] = result_slots(call, rank);
+        plan.target_count = gets + (call.getters == PARTY_ALL || !gets);
+        plan.bytes = slice.bytes;
+        plan.operand = call.operand;
+    }
+}
+
+/* The slice of a peer's buffers that this rank owns. */
+DEVICE_INLINE gpu_offer offer_of(const Sliced &call, int peer, Slice slice)
+{
+    /* nvcc 13.0 miscompiles a ternary of an argument and a volatile. */
+    if (peer == call.launch.rank)
+        return {call.send + slice.offset, call.recv + slice.offset};
+    const volatile gpu_offer &offer = own_scratch(call.launch)->offers[blockIdx.x][peer];
+    return {offer.send + slice.offset, offer.recv + slice.offset};
+}
+
+/* For one warp, with a lane for each peer. An owner fetches a slice that all get from the root, and its copy
+ * serves for the others, so that the root is read once. */
+template <bool combines> DEVICE_INLINE void plan_between_buffers(const Sliced &call)
+{
+    const gpu_launch &launch = call.launch;
+    int rank = launch.rank, lane = own_peer();
+    bool is_rank = lane < launch.size;
+    int peer = is_rank ? rank_after(launch, lane) : rank;
+    Slice slice = slice_of(call, call.direct, rank);
+    gpu_offer offer = offer_of(call, peer, slice);
+    bool gets = is_rank && is_party(call, call.getters, peer, rank);
+    if (combines) {
+        if (is_rank)
+            plan.sources[peer] = offer.send;
+        if (gets)
+            plan.targets[call.getters == PARTY_ALL ? lane : 0] = offer.recv;
+        if (lane > 0)
+            return;
+        plan.target_count = call.getters == PARTY_ALL ? launch.size : 1;
+        plan.user_sources = plan.user_targets = UINT32_MAX;
+        plan.bytes = slice.bytes;
+        legs[0].count = legs[1].count = 0;
+        return;
+    }
+    const char *given = offer_of(call, call.givers == PARTY_ROOT ? call.root : rank, slice).send;
+    char *own = call.recv + slice.offset;
+    bool fetches = call.givers == PARTY_ROOT && call.getters == PARTY_ALL && rank != call.root;
+    const char *from = fetches ? own : given;
+    list_legs(0, 0, fetches && lane == 0, {given, own, slice.bytes, SCRATCH, USER});
+    list_legs(1, 0, gets && offer.recv != from && offer.recv != given,
+              {from, offer.recv, slice.bytes, SCRATCH, USER});
 }
 
 /* Where the block stands. */
 struct Progress {
+    const Sliced &call;
     uint32_t step, barriers;
     bool is_direct;
-};
 
-/* The one that was handed out `lag` steps ago. */
-struct Chunk {
-    const Sliced &call;
-    uint32_t part_bytes;
-    size_t start; /* in each slice */
-    uint32_t barriers;
-
-    __device__ __forceinline__ Chunk(const Sliced &arguments, Progress progress, uint32_t lag)
-        : call(arguments), part_bytes(progress.is_direct ? call.direct_part_bytes : call.part_bytes),
-          start(progress.step < lag ? call.slice_bytes
-                                    : ((size_t)(progress.step - lag) * gridDim.x + blockIdx.x) * part_bytes),
-          barriers(progress.barriers + ARRIVAL_PERIOD)
+    __device__ __forceinline__ uint32_t steps_left() const
     {
+        return (is_direct ? call.direct.steps : call.staged.steps) - step;
     }
 
-    __device__ __forceinline__ size_t offset(int owner) const
+    __device__ __forceinline__ uint32_t part_bytes() const
     {
-        return owner * call.slice_bytes + start;
+        return is_direct ? call.direct.part_bytes : call.staged.part_bytes;
     }
 
-    __device__ __forceinline__ uint32_t bytes(int owner) const
+    /* In each slice, of the chunk that was handed out `lag` steps ago. */
+    __device__ __forceinline__ size_t start(uint32_t lag) const
     {
-        return part_of(part_of(call.bytes, owner * call.slice_bytes, call.slice_bytes), start, part_bytes);
+        return (size_t)((step - lag) * gridDim.x + blockIdx.x) * part_bytes();
     }
 
-    /* In `slices`, for what was written `age` steps ago: the first sender's input, and the result. */
-    __device__ __forceinline__ uint32_t inputs(uint32_t age) const
+    /* Among the slots, of the one that was written `age` steps ago. */
+    __device__ __forceinline__ uint32_t input_slot(uint32_t age) const
     {
-        int size = call.launch.size;
-        return (blockIdx.x * (2 * size + GPU_RESULT_SLOTS) + (barriers - age) % 2 * size) * call.capacity;
+        return (barriers + age) % 2 * call.launch.size * call.capacity;
     }
 
-    __device__ __forceinline__ uint32_t result(uint32_t age) const
+    __device__ __forceinline__ uint32_t result_slot(uint32_t age) const
     {
-        int size = call.launch.size;
-        return (blockIdx.x * (2 * size + GPU_RESULT_SLOTS) + 2 * size + (barriers - age) % GPU_RESULT_SLOTS) *
-               call.capacity;
-    }
-
-    __device__ __forceinline__ char *slices(int owner) const
-    {
-        return scratch_of(call.launch, owner)->slices;
+        return (barriers + GPU_RESULT_SLOTS - age) % GPU_RESULT_SLOTS * call.capacity;
     }
 };
 
-/* What a step copies, each for its own chunk. A rank starts with the next, so that the links share the load.
- */
-enum Stage {
-    HAND_OUT,
-    COLLECT,
-    /* Between symmetric buffers. The owner's own copy serves for the others, so that a root is read once. */
-    FETCH,
-    SPREAD,
-};
-
-DEVICE_INLINE uint32_t slices_given(const Sliced &call)
+template <typename Arithmetic> DEVICE_INLINE void sliced_copy(Progress progress, int half)
 {
-    return call.givers == PARTY_OWNER ? 1 : call.launch.rank == call.root ? call.launch.size : 0;
-}
-
-DEVICE_INLINE bool fetches(const Sliced &call)
-{
-    return call.givers == PARTY_ROOT && call.getters == PARTY_ALL && call.launch.rank != call.root;
-}
-
-DEVICE_INLINE uint32_t count_copies(const Sliced &call, Stage stage)
-{
-    int rank = call.launch.rank, size = call.launch.size;
-    if (stage == HAND_OUT)
-        return call.reduction >= 0 ? size - !stages_own_input(call)
-                                   : slices_given(call) << (call.send != call.recv);
-    if (stage != COLLECT)
-        return stage == FETCH ? fetches(call) : plan.target_count;
-    /* A rank has what it has given or combined already. */
-    if (!is_party(call, call.getters, rank, rank) || (call.givers == PARTY_ROOT && rank == call.root))
-        return 0;
-    return (call.getters == PARTY_OWNER ? 1 : size) - (call.givers != PARTY_ROOT);
-}
-
-DEVICE_INLINE Copy copy_to_hand_out(const Chunk &chunk, uint32_t index)
-{
-    const Sliced &call = chunk.call;
-    int rank = call.launch.rank;
-    bool combines = call.reduction >= 0, keeps = !combines && index >= slices_given(call);
-    int owner = rank_after(call.launch, combines ? index + 1 : index - (keeps ? slices_given(call) : 0));
-    const char *from = call.send + chunk.offset(owner);
-    if (keeps)
-        return {call.recv + chunk.offset(owner), from,
-                is_party(call, call.getters, rank, owner) ? chunk.bytes(owner) : 0, USER, USER};
-    return {chunk.slices(owner) + (combines ? chunk.inputs(0) + rank * call.capacity : chunk.result(0)), from,
-            chunk.bytes(owner), USER, SCRATCH};
-}
-
-DEVICE_INLINE Copy copy_of(const Chunk &chunk, Stage stage, uint32_t index)
-{
-    const Sliced &call = chunk.call;
-    if (stage == HAND_OUT)
-        return copy_to_hand_out(chunk, index);
-    int owner = rank_after(call.launch, stage == COLLECT ? index + (call.givers != PARTY_ROOT) : 0);
-    char *own = call.recv + chunk.offset(owner);
-    if (stage == COLLECT)
-        return {own, chunk.slices(owner) + chunk.result(1), chunk.bytes(owner), SCRATCH, USER};
-    const char *given = offered[call.givers == PARTY_ROOT ? call.root : owner].send + chunk.offset(owner);
-    const char *from = stage == SPREAD && fetches(call) ? own : given;
-    char *to = stage == FETCH ? own : plan.targets[index] + chunk.offset(owner);
-    return {to, from, to == from || to == given ? 0 : chunk.bytes(owner), SCRATCH, USER};
-}
-
-DEVICE_INLINE void sliced_copy(const Sliced &call, Progress progress, Stage stage)
-{
-    Chunk chunk(call, progress, stage == HAND_OUT ? 0 : stage == COLLECT && call.reduction >= 0 ? 2 : 1);
-    if (chunk.start >= call.slice_bytes)
+    const Sliced &call = progress.call;
+    uint32_t lag = progress.is_direct ? 1 : half << Arithmetic::combines;
+    if (progress.step < lag)
         return;
-    share_out(count_copies(call, stage), [&](uint32_t index, Crew crew) {
-        Copy copy = copy_of(chunk, stage, index);
-        if (stage == HAND_OUT && call.scaling >= 0)
-            scale_by(call.scaling, copy.to, copy.from, copy.bytes, crew);
-        else
-            copy_span(copy, crew);
+    size_t start = progress.start(lag);
+    uint32_t slot = Arithmetic::combines && half == 0 ? progress.input_slot(0) : progress.result_slot(half);
+    share_out(legs[half].count, [&](uint32_t index, Crew crew) {
+        Leg leg = legs[half].each[index];
+        if (start >= leg.bytes)
+            return;
+        Copy copy = {leg.to + (leg.target == USER ? start : slot),
+                     leg.from + (leg.source == USER || progress.is_direct ? start : slot),
+                     (uint32_t)part_of(leg.bytes, start, progress.part_bytes()), leg.source, leg.target};
+        if constexpr (Arithmetic::combines)
+            if (half == 0 && call.scaling >= 0)
+                return Arithmetic::scale(call.scaling, copy, crew);
+        copy_span<SLICED_PACKS>(copy, crew);
     });
 }
 
-DEVICE_INLINE void sliced_reduce(const Sliced &call, Progress progress)
+template <typename Arithmetic> DEVICE_INLINE void sliced_reduce(Progress progress)
 {
-    Chunk chunk(call, progress, 1);
-    int rank = call.launch.rank;
-    if (chunk.bytes(rank))
-        reduce_by(call.reduction, {chunk.offset(rank), chunk.inputs(1), chunk.result(0), chunk.bytes(rank)});
+    size_t start = progress.start(1);
+    if (progress.step > 0 && start < plan.bytes)
+        Arithmetic::reduce(progress.call.reduction,
+                           {start, progress.input_slot(1), progress.result_slot(0),
+                            (uint32_t)part_of(plan.bytes, start, progress.part_bytes())});
 }
 
-/* A root reads alone, and so has little in flight. For the others, this would only crowd L2. */
-DEVICE_INLINE void sliced_prefetch_at_root(const Sliced &call, Progress progress)
+/* For the warp that is no worker. A root reads alone, and so has little in flight. For the others, this would
+ * only crowd L2. */
+DEVICE_INLINE void sliced_prefetch_at_root(Progress progress)
 {
-    int owner = threadIdx.x;
-    progress.step++;
-    Chunk next(call, progress, 0);
-    if (owner < call.launch.size && call.givers == PARTY_ROOT && call.launch.rank == call.root)
-        prefetch_span(call.send + next.offset(owner), next.bytes(owner));
-}
-
-/* Needs a barrier before the plan is used. */
-DEVICE_INLINE void plan_through_slots(const Sliced &call)
-{
-    const gpu_launch &launch = call.launch;
-    char *slots = own_scratch(launch)->slices;
-    int sender = threadIdx.x;
-    bool is_staged = stages_own_input(call), gets = is_party(call, call.getters, launch.rank, launch.rank);
-    if (sender < launch.size)
-        plan.sources[sender] =
-            sender != launch.rank || is_staged ? slots + sender * call.capacity : call.send;
-    if (threadIdx.x > 0)
+    const Sliced &call = progress.call;
+    if (own_peer() >= call.launch.size || call.givers != PARTY_ROOT || call.launch.rank != call.root)
         return;
-    plan.source_count = launch.size;
-    plan.user_sources = is_staged ? 0 : 1U << launch.rank;
-    plan.targets[0] = call.recv;
-    plan.user_targets = gets;
-    plan.targets[gets] = slots;
-    plan.target_count = gets + (call.getters == PARTY_ALL || !gets);
-    plan.operand = call.operand;
-}
-
-DEVICE_INLINE void plan_between_buffers(const Sliced &call)
-{
-    const gpu_launch &launch = call.launch;
-    int peer = threadIdx.x;
-    if (peer < launch.size) {
-        const volatile gpu_offer &offer = own_scratch(launch)->offers[blockIdx.x][peer];
-        offered[peer] =
-            peer == launch.rank ? gpu_offer{call.send, call.recv} : gpu_offer{offer.send, offer.recv};
-        plan.sources[peer] = offered[peer].send;
-        if (is_party(call, call.getters, peer, launch.rank))
-            plan.targets[call.getters == PARTY_ALL ? (peer + launch.size - launch.rank) % launch.size : 0] =
-                offered[peer].recv;
-    }
-    if (threadIdx.x == 0) {
-        plan.target_count = call.getters == PARTY_ALL ? launch.size : 1;
-        plan.user_sources = plan.user_targets = UINT32_MAX;
-    }
-    __syncthreads();
+    progress.step++;
+    Slice slice = slice_of(call, call.staged, own_peer());
+    size_t start = progress.start(0);
+    prefetch_span(call.send + slice.offset + start, part_of(slice.bytes, start, progress.part_bytes()));
 }
 
 /* For the warp that is no worker. Before the first, an offer goes with it. */
@@ -242,10 +257,10 @@ DEVICE_INLINE bool sliced_await(const gpu_launch &launch, uint64_t arrival)
 {
     for (uint32_t polls = 0; own_peer() < launch.size;) {
         const uint64_t *flag = &own_scratch(launch)->arrivals[blockIdx.x][own_peer()];
-        uint64_t seen = load_relaxed(flag);
+        uint64_t seen = load_acquire(flag);
         if ((seen & ~ARRIVAL_OFFERS) == arrival ||
             (seen & ARRIVAL_COUNT) == ((arrival & ARRIVAL_COUNT) + 1) % ARRIVAL_PERIOD)
-            return ((load_acquire(flag) ^ arrival) & ~ARRIVAL_COUNT) == ARRIVAL_OFFERS;
+            return ((seen ^ arrival) & ~ARRIVAL_COUNT) == ARRIVAL_OFFERS;
         if (gives_up(launch, polls)) {
             begun.is_over = true;
             break;
@@ -256,40 +271,41 @@ DEVICE_INLINE bool sliced_await(const gpu_launch &launch, uint64_t arrival)
 
 /* Launched for one step at a time, it finds the last step's arrivals there already: the stream has waited.
  * Between symmetric buffers, a last barrier keeps a rank from going on while its buffers are in use. */
-DEVICE_INLINE void move_in_slices(const Sliced &call)
+template <typename Arithmetic> DEVICE_INLINE void move_in_slices(const Sliced &call)
 {
+    constexpr bool combines = Arithmetic::combines;
     const gpu_launch &launch = call.launch;
     count_begun(launch);
-    plan_through_slots(call);
+    plan_through_slots<combines>(call);
+    __syncthreads();
     if (!follow_previous_kernel(launch))
         return;
     uint64_t arrival =
         load_relaxed(&own_scratch(launch)->arrivals[blockIdx.x][launch.rank]) & ~ARRIVAL_OFFERS;
-    Progress progress = {call.first_step, uint32_t(arrival & ARRIVAL_COUNT), false};
-    bool is_stepwise = call.end_step == call.first_step + 1, combines = call.reduction >= 0;
-    bool is_settled = is_stepwise;
+    Progress progress = {call, (uint32_t)max(call.only_step, 0), uint32_t(arrival & ARRIVAL_COUNT), false};
+    bool is_stepwise = call.only_step >= 0, is_settled = is_stepwise;
     if (is_stepwise && blockIdx.x == 0 && threadIdx.x == 0)
         show_call(launch, true);
-    if (is_stepwise && call.first_step > 0 && !is_worker())
+    if (call.only_step > 0 && !is_worker())
         sliced_await(launch, arrival);
     if (is_stepwise && __syncthreads_or(begun.is_over))
         return;
 
         /* A step has two halves, in one loop so that the kernel has its copies once. */
 #pragma unroll 1
-    for (bool is_second = false;; is_second = !is_second) {
-        bool offers = !is_settled && call.is_offered;
-        bool is_last = progress.is_direct
-                           ? (size_t)progress.step * gridDim.x * call.direct_part_bytes >= call.slice_bytes
-                           : progress.step + 1 == call.end_step;
-        if (is_worker() && !offers && !(progress.is_direct && combines))
-            sliced_copy(call, progress, Stage((progress.is_direct ? FETCH : HAND_OUT) + is_second));
-        if (is_worker() && !is_second && combines)
-            sliced_reduce(call, progress);
-        if (!is_second) {
-            if (!offers && !progress.is_direct && !is_last)
-                sliced_prefetch_at_root(call, progress);
-            if (progress.is_direct ? fetches(call) : is_stepwise || !is_last)
+    for (int half = 0;; half ^= 1) {
+        bool offers = !is_settled && call.is_offered, is_last = is_stepwise || progress.steps_left() == 1;
+        /* Once all ranks have met, the kernel ends without more room than it has. */
+        if (is_settled && progress.steps_left() <= 2)
+            admit_next_kernel();
+        if (is_worker() && !offers)
+            sliced_copy<Arithmetic>(progress, half);
+        if (half == 0) {
+            if constexpr (combines)
+                sliced_reduce<Arithmetic>(progress);
+            else if (!is_worker() && !offers && !progress.is_direct && !is_last)
+                sliced_prefetch_at_root(progress);
+            if (progress.is_direct ? legs[0].count : is_stepwise || !is_last)
                 __syncthreads();
             continue;
         }
@@ -312,7 +328,9 @@ DEVICE_INLINE void move_in_slices(const Sliced &call)
         progress.barriers++;
         if (!is_settled && offer_count == launch.size) {
             progress.is_direct = true;
-            plan_between_buffers(call);
+            if (!is_worker())
+                plan_between_buffers<combines>(call);
+            __syncthreads();
         } else if (!is_settled && offer_count) {
             progress.step = 0; /* those that offered have yet to hand out */
         }

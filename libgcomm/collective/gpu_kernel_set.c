@@ -12,9 +12,11 @@ enum {
 #define QUOTED(name) #name
 #define NAME_OF(kernel) QUOTED(kernel)
 #define DIRECT_ROW(type, op) NAME_OF(GPU_DIRECT_KERNEL(type, op)),
+#define SUMMING_ROW(type) [REDUCTION_##type##_SUM] = NAME_OF(GPU_SLICED_KERNEL(type)),
 #define EXCHANGE_ROW(capacity) {NAME_OF(GPU_EXCHANGE_KERNEL(capacity)), capacity},
 
 static const char *const direct_names[] = {REDUCTIONS(DIRECT_ROW)};
+static const char *const summing_names[REDUCTION_COUNT] = {GPU_SUMMED_TYPES(SUMMING_ROW)};
 static const struct {
     const char *name;
     int capacity;
@@ -38,14 +40,17 @@ static gcomm_status_t load(struct gpu_kernel_set *kernels)
         return FAIL(GCOMM_ERR_UNSUPPORTED, "this libgcomm has no code for this GPU: it needs sm_80 or later, "
                                            "and its target in `configure --with-cuda-arch`");
     TRY(cuda_status("cuModuleLoadData", result));
-    for (int i = 0; i < REDUCTION_COUNT; i++)
+    for (int i = 0; i < REDUCTION_COUNT; i++) {
         TRY_CUDA(cuModuleGetFunction, &kernels->direct[i], module, direct_names[i]);
+        TRY_CUDA(cuModuleGetFunction, &kernels->sliced[i], module,
+                 summing_names[i] ? summing_names[i] : NAME_OF(GPU_SLICED_KERNEL(reducing)));
+    }
     for (size_t i = 0; i < sizeof exchanges / sizeof *exchanges; i++)
         TRY_CUDA(cuModuleGetFunction, &kernels->exchanges[i], module, exchanges[i].name);
     TRY_CUDA(cuModuleGetFunction, &kernels->gathering, module, NAME_OF(GPU_GATHERING_KERNEL));
-    TRY_CUDA(cuModuleGetFunction, &kernels->sliced, module, NAME_OF(GPU_SLICED_KERNEL));
+    TRY_CUDA(cuModuleGetFunction, &kernels->moving, module, NAME_OF(GPU_SLICED_KERNEL(moving)));
     int ptx;
-    TRY_CUDA(cuFuncGetAttribute, &ptx, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernels->sliced);
+    TRY_CUDA(cuFuncGetAttribute, &ptx, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernels->moving);
     kernels->can_start_early = ptx >= FIRST_PTX_THAT_STARTS_EARLY;
     return GCOMM_OK;
 }

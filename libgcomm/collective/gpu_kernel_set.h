@@ -5,10 +5,10 @@
 #include "libgcomm/base/cuda.h"
 
 struct gpu_kernel_set {
-    CUfunction direct[REDUCTION_COUNT];
-    CUfunction gathering, sliced;
-    CUfunction exchanges[3]; /* by GPU_EXCHANGE_CAPACITIES */
-    bool can_start_early;    /* each awaits the stream's previous kernel itself */
+    CUfunction direct[REDUCTION_COUNT], sliced[REDUCTION_COUNT];
+    CUfunction gathering, moving; /* the same two for calls that combine nothing */
+    CUfunction exchanges[3];      /* by GPU_EXCHANGE_CAPACITIES */
+    bool can_start_early;         /* each awaits the stream's previous kernel itself */
 };
 
 /* `context` is current. All are loaded at once, because loading one later would wait for those that run. */

@@ -34,6 +34,16 @@ static gcomm_status_t begin(struct queue *queue, struct team *team, struct call 
     return GCOMM_OK;
 }
 
+/* A light kernel admits the next while it may still wait, and the two must leave room for another team's.
+ * One that may need the relay follows the whole of what was queued before it, unless it is light. */
+static bool starts_early(const struct queue *queue, bool is_light)
+{
+    const struct gpu_team *gpu = queue->team->gpu;
+    bool follows_light = gpu->signals->was_light[queue->turn.captured];
+    gpu->signals->was_light[queue->turn.captured] = is_light;
+    return gpu->kernels->can_start_early && (is_light || !(follows_light || gpu->relay));
+}
+
 /* `arguments` starts with the struct gpu_launch. */
 static gcomm_status_t launch(struct queue *queue, CUfunction kernel, struct gpu_shape shape,
                              struct gpu_launch *arguments)
@@ -49,7 +59,7 @@ static gcomm_status_t launch(struct queue *queue, CUfunction kernel, struct gpu_
         .blockDimZ = 1,
         .hStream = queue->turn.stream,
         .attrs = &start_early,
-        .numAttrs = shape.is_light && queue->team->gpu->kernels->can_start_early,
+        .numAttrs = starts_early(queue, shape.is_light),
     };
     *arguments = queue->launch;
     arguments->is_light = shape.is_light;
@@ -96,7 +106,7 @@ static void place_buffers(const struct team *team, const struct work *work, stru
     call->is_offered =
         gpu->capacity.may_spin && call->scaling < 0 && gpu->size > 1 &&
         (call->getters == PARTY_OWNER || !standing_returns_errors(&team->standing)) &&
-        (call->reduction < 0 || (cuda_address(work->send) | call->slice_bytes) % GPU_PACK_BYTES == 0);
+        (!work_combines(work) || (cuda_address(work->send) | call->direct.slice_bytes) % GPU_PACK_BYTES == 0);
     for (int index = 0; index < gpu->size && call->is_offered; index++) {
         if (index == gpu->rank)
             continue;
@@ -113,7 +123,8 @@ static gcomm_status_t launch_sliced(struct queue *queue, const struct work *work
     bool scales = work->op == GCOMM_SCALED_SUM;
     struct gpu_sliced_arguments arguments = {
         .bytes = shape.bytes,
-        .slice_bytes = shape.slice_bytes,
+        .staged = shape.staged,
+        .direct = shape.direct,
         .operand = work_operand(work, queue->team->layout.size),
         .reduction =
             work_combines(work) ? (int)reduction_find(work->type, scales ? GCOMM_SUM : work->op) : -1,
@@ -122,20 +133,20 @@ static gcomm_status_t launch_sliced(struct queue *queue, const struct work *work
         .givers = call_traits(work->kind)->givers,
         .getters = call_traits(work->kind)->getters,
         .capacity = shape.capacity,
-        .part_bytes = shape.part_bytes,
-        .direct_part_bytes = shape.direct_part_bytes,
-        .end_step = shape.steps,
+        .first_owner = shape.first_owner,
+        .only_step = -1,
     };
+    CUfunction kernel =
+        work_combines(work) ? gpu->kernels->sliced[arguments.reduction] : gpu->kernels->moving;
     place_buffers(queue->team, work, &arguments);
     if (gpu->capacity.may_spin)
-        return launch(queue, gpu->kernels->sliced, shape, &arguments.launch);
+        return launch(queue, kernel, shape, &arguments.launch);
     /* A kernel that spun would hold the GPU for its whole turn, while the peer that it waits for cannot run.
      * An even number of steps lets every call begin on the first gate; a step too many does nothing. */
     queue->launch.is_counted = false;
-    for (uint32_t step = 0; step < roundup(shape.steps, 2); step++) {
-        arguments.first_step = step;
-        arguments.end_step = step + 1;
-        TRY(launch(queue, gpu->kernels->sliced, shape, &arguments.launch));
+    for (uint32_t step = 0; step < roundup(shape.staged.steps, 2); step++) {
+        arguments.only_step = (int)step;
+        TRY(launch(queue, kernel, shape, &arguments.launch));
         TRY(bulletins_queue_barrier(&gpu->bulletins, (int)step % 2, &gpu->signals->is_held,
                                     queue->turn.stream));
     }

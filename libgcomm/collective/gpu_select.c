@@ -5,9 +5,10 @@ enum {
     PAGE_BYTES = 4096,
     ROW_BYTES = WARP * GPU_PACK_BYTES,
     DIRECT_PASSES = 8, /* words that a thread takes in turn */
-    DIRECT_READ_BYTES =
-        896 << 10,              /* the most that each rank reads from its peers' lines; a root, twice that */
-    GATHERED_BYTES = 256 << 10, /* the same where it stores them all */
+    /* The most that a rank reads from its peers' lines. Slices would take an all-reduce two barriers. */
+    DIRECT_READ_BYTES = 448 << 10,
+    DIRECT_ALLREDUCE_READ_BYTES = 768 << 10,
+    DIRECT_BLOCK_READ_BYTES = 64 << 10, /* half that if it also loads or stores a word for each rank */
     DIRECT_LEAST_THREADS = 128,
 
     /* What one block takes in a step. More would not stay in L2. */
@@ -20,7 +21,8 @@ enum {
     LEAST_PLAIN_CHUNK_BYTES = 4 << 10,
 
     LEAST_AREA_BYTES = 48 << 10,
-    SPREAD_BYTES = 768 << 10, /* sent to all peers together, from which slices pay */
+    SPREAD_BYTES = 768 << 10,  /* sent to all peers together, from which slices pay */
+    LONE_ROOT_BYTES = 4 << 20, /* the most that a root combines alone, of all ranks together */
 };
 
 static size_t clamp(size_t value, size_t least, size_t most)
@@ -43,11 +45,18 @@ static uint32_t light_blocks(struct gpu_capacity team)
     return team.may_spin ? team.blocks / 2 : 0;
 }
 
-static bool shape_direct(struct gpu_capacity team, size_t bytes, bool has_root, struct gpu_shape *shape)
+static bool has_blocks(const struct work *work)
 {
+    return work_sends_blocks(work) || work_receives_blocks(work);
+}
+
+static bool shape_direct(struct gpu_capacity team, const struct work *work, struct gpu_shape *shape)
+{
+    size_t bytes = work->bytes;
+    size_t most_read = work->kind == CALL_ALLREDUCE ? DIRECT_ALLREDUCE_READ_BYTES : DIRECT_READ_BYTES;
     size_t most_blocks = light_blocks(team), words = MAX(1, howmany(bytes, GPU_WORD_BYTES));
     if (!most_blocks || words > DIRECT_PASSES * most_blocks * GPU_DIRECT_THREADS ||
-        bytes * (team.ranks - 1) > (size_t)DIRECT_READ_BYTES << has_root)
+        bytes * (team.ranks - 1) > MIN(most_read, most_blocks * DIRECT_BLOCK_READ_BYTES >> has_blocks(work)))
         return false;
     uint32_t threads = MAX(howmany(words, most_blocks), MIN(words, DIRECT_LEAST_THREADS));
     threads = MIN(roundup(threads, WARP), GPU_DIRECT_THREADS);
@@ -62,32 +71,53 @@ static bool shape_direct(struct gpu_capacity team, size_t bytes, bool has_root, 
     return passes * (team.ranks - 1) * threads * GPU_LINE_BYTES <= shape->capacity;
 }
 
+/* Into equal chunks, as few as will do. A chunk takes one step, and then `lag` more. */
+static struct gpu_slicing slice(size_t slice_bytes, size_t blocks, size_t most_part_bytes, uint32_t lag)
+{
+    size_t rows = MAX(1, howmany(slice_bytes, blocks * ROW_BYTES));
+    size_t chunks = howmany(rows, most_part_bytes / ROW_BYTES);
+    return (struct gpu_slicing){slice_bytes, howmany(rows, chunks) * ROW_BYTES, chunks + lag};
+}
+
+static size_t slice_bytes(const struct work *work, int owners)
+{
+    return has_blocks(work) ? work->bytes : roundup(howmany(work->bytes, owners), ROW_BYTES);
+}
+
+static size_t chunk_bytes(const struct work *work)
+{
+    return (size_t)CHUNK_BYTES << (call_traits(work->kind)->getters != PARTY_ALL);
+}
+
+/* A root that combines alone saves a step. Otherwise it has enough to collect, and owns no slice. */
+static int count_owners(struct gpu_capacity team, const struct work *work)
+{
+    if (work->kind != CALL_REDUCE)
+        return team.ranks;
+    bool is_small = work->bytes * team.ranks <= MIN(team.blocks * chunk_bytes(work), LONE_ROOT_BYTES);
+    return is_small || team.ranks <= 2 ? 1 : team.ranks - 1;
+}
+
 static struct gpu_shape shape_sliced(struct gpu_capacity team, const struct work *work)
 {
-    bool has_blocks = work_sends_blocks(work) || work_receives_blocks(work), combines = work_combines(work);
+    bool combines = work_combines(work);
+    int owners = count_owners(team, work);
     struct gpu_shape shape = {
         .kernel = GPU_SLICED,
+        .blocks = clamp(howmany(slice_bytes(work, owners), ROW_BYTES), 1, team.blocks),
         .threads = GPU_THREADS,
         .capacity =
             GPU_SLICES_BYTES / (team.blocks * (2 * team.ranks + GPU_RESULT_SLOTS)) / ROW_BYTES * ROW_BYTES,
-        .bytes = has_blocks ? work->bytes * team.ranks : work->bytes,
-        .slice_bytes = has_blocks ? work->bytes : roundup(howmany(work->bytes, team.ranks), ROW_BYTES),
+        .bytes = has_blocks(work) ? work->bytes * team.ranks : work->bytes,
+        .first_owner = work->kind == CALL_REDUCE ? (work->root + (owners > 1)) % team.ranks : 0,
     };
-    shape.is_light = shape.bytes <= (size_t)light_blocks(team) * CHUNK_BYTES && light_blocks(team);
-    size_t most_blocks = shape.is_light ? light_blocks(team) : (size_t)team.blocks;
-    size_t chunk_bytes = (size_t)CHUNK_BYTES << (call_traits(work->kind)->getters != PARTY_ALL);
     /* Where every step costs a turn on the GPU, only their number counts. */
     size_t most = !team.may_spin
                       ? shape.capacity
-                      : MIN(shape.capacity, combines ? chunk_bytes / team.ranks : MOVED_PART_BYTES);
-    shape.part_bytes =
-        clamp(howmany(shape.slice_bytes, most_blocks * ROW_BYTES), 1, most / ROW_BYTES) * ROW_BYTES;
-    size_t chunks = MAX(1, howmany(shape.slice_bytes, shape.part_bytes));
-    shape.blocks = MIN(chunks, most_blocks);
-    size_t share = howmany(chunks, shape.blocks) * shape.part_bytes;
-    shape.direct_part_bytes = MIN(share, DIRECT_PART_BYTES);
-    /* A chunk is handed out in one step, and each further stage takes one more. */
-    shape.steps = howmany(chunks, shape.blocks) + 1 + (combines && !work_sends_blocks(work));
+                      : MIN(shape.capacity, combines ? chunk_bytes(work) / team.ranks : MOVED_PART_BYTES);
+    bool combines_and_collects = combines && !has_blocks(work) && owners > 1;
+    shape.staged = slice(slice_bytes(work, owners), shape.blocks, most, 1 + combines_and_collects);
+    shape.direct = slice(slice_bytes(work, team.ranks), shape.blocks, DIRECT_PART_BYTES, 1);
     return shape;
 }
 
@@ -95,19 +125,17 @@ struct gpu_shape gpu_select_shape(struct gpu_capacity team, const struct work *w
 {
     struct gpu_shape shape = {.kernel = GPU_EXCHANGE};
     if (work_combines(work))
-        return shape_direct(team, work->bytes, work->kind == CALL_REDUCE, &shape) ? shape
-                                                                                  : shape_sliced(team, work);
+        return shape_direct(team, work, &shape) ? shape : shape_sliced(team, work);
     bool gathers =
         work_receives_blocks(work) && work->kind != CALL_ALLGATHERV && work->kind != CALL_ALLTOALLV;
     struct gpu_shape direct;
-    if (gathers && work->bytes * (team.ranks - 1) <= GATHERED_BYTES &&
-        shape_direct(team, work->bytes, false, &direct))
+    if (gathers && shape_direct(team, work, &direct))
         return direct;
     if (call_is_alltoall(work->kind) || work->kind == CALL_ALLGATHERV)
         return shape;
     /* Pipes would stage the same data once for each peer. */
-    bool is_spread = call_traits(work->kind)->getters == PARTY_ALL && team.ranks > 2 &&
-                     work->bytes * (team.ranks - 1) > SPREAD_BYTES;
+    bool is_spread = call_traits(work->kind)->getters == PARTY_ALL &&
+                     (gathers || (team.ranks > 2 && work->bytes * (team.ranks - 1) > SPREAD_BYTES));
     return is_spread || !team.may_spin ? shape_sliced(team, work) : shape;
 }
 
@@ -129,9 +157,11 @@ int gpu_select_fan(enum call_kind kind, int ranks)
     return call_is_message(kind) ? 1 : MAX((ranks - 1) >> call_has_root(kind), 1);
 }
 
-static void cut(struct gpu_transfer *transfer, size_t lanes, size_t least, size_t most)
+/* Half the lanes leave the kernel light, and are enough if each has one chunk. */
+static void cut(struct gpu_transfer *transfer, size_t least, size_t most)
 {
-    size_t granule = WARP * GPU_WORD_BYTES;
+    size_t granule = WARP * GPU_WORD_BYTES, light_lanes = MAX(transfer->lanes / 2, 1);
+    size_t lanes = transfer->bytes <= light_lanes * most ? light_lanes : transfer->lanes;
     transfer->chunk_bytes =
         clamp(howmany(transfer->bytes, lanes * granule) * granule, least, most) / granule * granule;
     transfer->chunk_count = MAX(1, howmany(transfer->bytes, transfer->chunk_bytes));
@@ -144,23 +174,19 @@ static size_t least_stamped_bytes(int fan)
 
 void gpu_select_chunks(struct gpu_pipe pipe, int fan, struct gpu_transfer *transfer)
 {
-    size_t part = pipe.area_bytes / GPU_AREA_PARTS, light_lanes = MAX(pipe.lanes / 2, 1);
+    size_t part = pipe.area_bytes / GPU_AREA_PARTS;
     size_t stamped = MIN(part * GPU_WORD_BYTES / GPU_LINE_BYTES, STAMPED_BYTES / fan / ROW_BYTES * ROW_BYTES);
     transfer->lanes = pipe.lanes;
     transfer->area_bytes = pipe.area_bytes;
-    transfer->is_stamped = transfer->bytes <= light_lanes * stamped;
-    size_t most = MIN(part * GPU_PLAIN_SLOT_PARTS, PUT_BYTES / fan);
+    transfer->is_stamped = transfer->bytes <= pipe.lanes * stamped;
     if (transfer->is_stamped)
-        cut(transfer, light_lanes, least_stamped_bytes(fan), stamped);
+        cut(transfer, least_stamped_bytes(fan), stamped);
     else
-        cut(transfer, transfer->bytes <= light_lanes * most ? light_lanes : (size_t)pipe.lanes,
-            LEAST_PLAIN_CHUNK_BYTES, most);
+        cut(transfer, LEAST_PLAIN_CHUNK_BYTES, MIN(part * GPU_PLAIN_SLOT_PARTS, PUT_BYTES / fan));
 }
 
 void gpu_select_copy_chunks(int blocks, int fan, struct gpu_transfer *transfer)
 {
-    size_t most = PUT_BYTES / MAX(fan, 2), light_lanes = MAX(blocks / 2, 1);
     transfer->lanes = blocks;
-    cut(transfer, transfer->bytes <= light_lanes * most ? light_lanes : (size_t)blocks,
-        least_stamped_bytes(fan), most);
+    cut(transfer, least_stamped_bytes(fan), PUT_BYTES / MAX(fan, 2));
 }

@@ -32,8 +32,9 @@ struct gpu_shape {
     bool is_light;
     uint32_t blocks, threads;
     uint32_t capacity;
-    size_t bytes, slice_bytes;
-    uint32_t part_bytes, direct_part_bytes, steps;
+    size_t bytes;
+    struct gpu_slicing staged, direct;
+    int first_owner;
 };
 
 /* For a team whose ranks all map one another. */

@@ -74,7 +74,8 @@ static void note_gpu(struct way *way, const struct gpu_team *gpu, const struct w
     note(way, shape.blocks > 1 || transfer.chunk_count > 1);
     note(way,
          shape.kernel == GPU_DIRECT && work->bytes > (size_t)shape.blocks * shape.threads * GPU_WORD_BYTES);
-    note(way, MIN(shape.steps, 5));
+    note(way, MIN(shape.staged.steps, 5));
+    note(way, shape.first_owner);
     note(way, transfer.lanes ? MIN(howmany(transfer.chunk_count, transfer.lanes), GPU_PLAIN_SLOTS + 1) : 0);
 }
 #endif

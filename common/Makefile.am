@@ -17,6 +17,14 @@ common_libauth_la_SOURCES = common/auth.c common/auth.h
 common_libauth_la_CFLAGS = $(AM_CFLAGS) $(SODIUM_CFLAGS)
 common_libauth_la_LIBADD = $(SODIUM_LIBS)
 
+# How ranks and daemons reach other nodes. The plugin has no use for it.
+noinst_LTLIBRARIES += common/libreach.la
+common_libreach_la_SOURCES = \
+	common/address.c common/address.h \
+	common/contact.c common/contact.h \
+	common/interfaces.c common/interfaces.h \
+	common/race.c common/race.h
+
 # What launchers and gcommd share; libc alone, like libcommon.
 noinst_LTLIBRARIES += common/liblaunch.la
 common_liblaunch_la_SOURCES = \

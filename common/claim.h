@@ -43,6 +43,7 @@ struct claim_grant {
     uint32_t generation;           /* 1 for the first program to claim this rank, and so on; 0 if refused */
     int32_t device;                /* the rank's CUDA ordinal in the task's own view, or -1 */
     uint32_t node_timeout;         /* the setting */
+    uint32_t seat, seat_count;     /* on the board */
     uint32_t transport;            /* an enum transport_choice */
     char nics[CLAIM_NICS_SIZE];    /* the rank's RDMA devices, separated by commas */
     char refusal[CLAIM_TEXT_SIZE]; /* the cause and the fix */

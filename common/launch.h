@@ -13,7 +13,7 @@
 #include <sys/types.h>
 
 enum {
-    LAUNCH_VERSION = 2,
+    LAUNCH_VERSION = 3,
     LAUNCH_LIFELINE_FD = 3,
     LAUNCH_MAX_CPUS = 8192,
     LAUNCH_MAX_NUMA_NODES = 1024,

@@ -20,6 +20,9 @@ const struct setting settings_table[SETTING_COUNT] = {
     [SETTING_TRANSPORT] = {"transport", "GCOMM_TRANSPORT", "gcomm-transport", "auto|verbs|tcp", "auto",
                            .kind = SETTING_CHOICE,
                            .help = "The transport between nodes. A named one is required, not preferred."},
+    [SETTING_INTERFACES] =
+        {"interfaces", "GCOMM_INTERFACES", "gcomm-interfaces", "NAME,...", "auto", .kind = SETTING_NAMES,
+         .help = "The network interfaces for TCP between nodes, best first: names or shell patterns."},
     [SETTING_PROVIDE] = {"provide", "GCOMM_PROVIDE", "gcomm-provide", "nccl,mpi", "none",
                          .kind = SETTING_LIST, .supported = "none",
                          .help = "Serve these interfaces from gcomm in unchanged programs."},
@@ -113,6 +116,8 @@ static bool is_valid(const struct setting *setting, const char *value)
         return read_port_range(value, &(struct port_range){0});
     case SETTING_PATH:
         return value[0] == '/';
+    case SETTING_NAMES:
+        return value[strspn(value, SETTING_NAME_SEPARATORS)];
     }
     return false;
 }
@@ -140,6 +145,9 @@ static void describe_valid_values(const struct setting *setting, char *text, siz
     case SETTING_PATH:
         snprintf(text, size, "none, or an absolute path of at most %d bytes", SETTING_VALUE_SIZE - 1);
         break;
+    case SETTING_NAMES:
+        snprintf(text, size, "auto, or at most %d bytes of names such as ib0,eth*", SETTING_VALUE_SIZE - 1);
+        break;
     }
 }
 
@@ -157,7 +165,9 @@ static void tidy(const struct setting *setting, const char *value, char tidied[S
 {
     bool has_off = has_word(setting->syntax, "off", strlen("off"));
     snprintf(tidied, SETTING_VALUE_SIZE, "%s", has_off ? spell_switch(value) : value);
-    for (char *letter = tidied; *letter && *tidied != '/'; letter++)
+    bool keeps_case =
+        *tidied == '/' || (setting->kind == SETTING_NAMES && strcasecmp(tidied, setting->fallback) != 0);
+    for (char *letter = tidied; *letter && !keeps_case; letter++)
         *letter = (char)tolower((unsigned char)*letter);
 }
 

@@ -8,6 +8,7 @@ enum setting_id {
     SETTING_BIND,
     SETTING_GPUS,
     SETTING_TRANSPORT,
+    SETTING_INTERFACES,
     SETTING_PROVIDE,
     SETTING_MPS,
     SETTING_REPORT,
@@ -30,7 +31,10 @@ enum setting_kind {
     SETTING_NUMBER,
     SETTING_PORT_RANGE,
     SETTING_PATH,
+    SETTING_NAMES, /* or shell patterns */
 };
+
+#define SETTING_NAME_SEPARATORS ", "
 
 struct setting {
     const char *key;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/auth.h"
+#include "common/contact.h"
 
 #include <netinet/in.h>
 #include <stddef.h>
@@ -13,8 +14,9 @@ enum {
 
 struct step_node {
     char name[STEP_NAME_SIZE];
-    struct in6_addr address; /* IPv4 is mapped */
     uint32_t has_rdma;       /* a card with an active port; known only to gcommd */
+    struct in6_addr address; /* for programs that take one alone; known only to gcommd. IPv4 is mapped */
+    struct contact contact;  /* narrowed for this node, but for its own */
 };
 
 struct step_rank {

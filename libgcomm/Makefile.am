@@ -45,6 +45,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/collective/work.h \
 	libgcomm/transport/attach.c libgcomm/transport/attach.h \
 	libgcomm/transport/dial.c libgcomm/transport/dial.h \
+	libgcomm/transport/dial_greeting.h libgcomm/transport/dial_tcp.c libgcomm/transport/dial_tcp.h \
 	libgcomm/transport/greeting.h \
 	libgcomm/transport/links.c libgcomm/transport/links.h \
 	libgcomm/transport/pipe.c libgcomm/transport/pipe.h \
@@ -79,6 +80,7 @@ libgcomm_libruntime_la_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -fno-semant
 	$(CUDA_CPPFLAGS) $(PMIX_CFLAGS)
 libgcomm_libruntime_la_LIBADD = \
 	kernels/libkernels.la common/libauth.la common/libcommon.la common/libcudadriver.la
+libgcomm_libruntime_la_LIBADD += common/libreach.la
 
 libgcomm_libgcomm_la_SOURCES =
 libgcomm_libgcomm_la_LIBADD = libgcomm/libruntime.la

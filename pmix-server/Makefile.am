@@ -18,14 +18,18 @@ pmix_server_libdaemon_la_SOURCES = \
 	pmix-server/hub/survey.c pmix-server/hub/survey.h \
 	pmix-server/hub/verdict.c pmix-server/hub/verdict.h \
 	pmix-server/keeper.c pmix-server/keeper.h \
-	pmix-server/net/address.c pmix-server/net/address.h \
 	pmix-server/net/backlog.c pmix-server/net/backlog.h \
 	pmix-server/net/children.c pmix-server/net/children.h \
+	pmix-server/net/dialer.c pmix-server/net/dialer.h \
 	pmix-server/net/door.c pmix-server/net/door.h \
+	pmix-server/net/handshake.h \
+	pmix-server/net/heartbeat.c pmix-server/net/heartbeat.h \
 	pmix-server/net/link.c pmix-server/net/link.h \
 	pmix-server/net/message.h \
+	pmix-server/net/own_host.c pmix-server/net/own_host.h \
 	pmix-server/net/records.c pmix-server/net/records.h \
 	pmix-server/net/status_socket.c pmix-server/net/status_socket.h \
+	pmix-server/net/tally.c pmix-server/net/tally.h \
 	pmix-server/net/texts.c pmix-server/net/texts.h \
 	pmix-server/net/tree.c pmix-server/net/tree.h \
 	pmix-server/net/uplink.c pmix-server/net/uplink.h \
@@ -66,8 +70,8 @@ pmix_server_libdaemon_la_SOURCES = \
 	pmix-server/watch/words.c pmix-server/watch/words.h
 pmix_server_libdaemon_la_CFLAGS = $(DAEMON_CFLAGS)
 pmix_server_libdaemon_la_LIBADD = \
-	pmix-server/plan/libplan.la common/liblaunch.la common/libauth.la common/libcommon.la $(EVENT_LIBS) \
-	$(PMIX_LIBS)
+	pmix-server/plan/libplan.la common/liblaunch.la common/libauth.la common/libreach.la common/libcommon.la \
+	$(EVENT_LIBS) $(PMIX_LIBS)
 
 pmix_server_gcommd_SOURCES = pmix-server/main.c
 pmix_server_gcommd_CFLAGS = $(DAEMON_CFLAGS)

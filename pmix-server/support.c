@@ -82,8 +82,22 @@ char *support_take_text(struct evbuffer *buffer)
     return text;
 }
 
+static int most_descriptors;
+
+int support_most_descriptors(void)
+{
+    return most_descriptors;
+}
+
+void support_note_descriptor(int fd)
+{
+    if (fd >= most_descriptors)
+        most_descriptors = fd + 1;
+}
+
 struct event *support_watch(int fd, event_callback_fn callback, void *context)
 {
+    support_note_descriptor(fd);
     struct event *watch = support_must(event_new(support_loop, fd, EV_READ | EV_PERSIST, callback, context));
     event_add(watch, NULL);
     return watch;

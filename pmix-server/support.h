@@ -40,6 +40,12 @@ void *support_bytes(struct evbuffer *buffer);
 /* Frees the buffer. */
 char *support_take_text(struct evbuffer *buffer);
 
+/* The most that were open at once, as far as the loop has seen: the kernel hands out the lowest free number.
+ */
+int support_most_descriptors(void);
+
+void support_note_descriptor(int fd);
+
 /* Calls back whenever `fd` is readable. */
 struct event *support_watch(int fd, event_callback_fn callback, void *context);
 

@@ -4,7 +4,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+    /* A descriptor that another process passes is lost if there is no room for it. */
+    RESERVE = 16,
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int *adopted;
@@ -39,6 +45,23 @@ static void close_keeping_errno(int fd)
     errno = error;
 }
 
+/* The kernel hands out the lowest free number, so a high one means that few are left. */
+static bool raise_limit_if_near(rlim_t number)
+{
+    struct rlimit limit;
+    int error = errno;
+    bool is_raised = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur <= number &&
+                     limit.rlim_cur < limit.rlim_max &&
+                     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0;
+    errno = error;
+    return is_raised;
+}
+
+bool descriptor_raise_limit(void)
+{
+    return raise_limit_if_near(RLIM_INFINITY);
+}
+
 int descriptor_adopt(int fd)
 {
     if (fd >= 0 && fd <= STDERR_FILENO) {
@@ -48,6 +71,7 @@ int descriptor_adopt(int fd)
     }
     if (fd < 0)
         return -1;
+    raise_limit_if_near((rlim_t)fd + RESERVE);
     hold();
     int *grown = reallocarray(adopted, adopted_count + 1, sizeof *adopted);
     if (grown) {

@@ -34,17 +34,6 @@ static gcomm_status_t claim(int daemon, int rank, struct claim_grant *grant, int
     return GCOMM_OK;
 }
 
-static void find_seat(struct roster *roster)
-{
-    uint32_t seats = 0;
-    for (int rank = 0; rank < roster_size(roster); rank++) {
-        if (rank == roster->rank)
-            roster->seat = &roster->board->seats[seats];
-        seats += roster_is_on_this_node(roster, rank);
-    }
-    roster->departures = board_departures(roster->board, seats);
-}
-
 gcomm_status_t roster_from_gcommd(const char *server, struct roster *roster)
 {
     const char *rank = getenv("GCOMM_RANK");
@@ -54,7 +43,7 @@ gcomm_status_t roster_from_gcommd(const char *server, struct roster *roster)
     roster->rank = (int)strtol(rank, NULL, 10);
     snprintf(roster->name, sizeof roster->name, "%s", server);
 
-    int daemon = descriptor_adopt(local_socket_connect(server));
+    int daemon = DESCRIPTOR_OPEN(local_socket_connect(server));
     if (daemon < 0 && errno == EMFILE)
         return FAIL_SYSTEM("reach gcommd");
     if (daemon < 0)
@@ -84,6 +73,7 @@ gcomm_status_t roster_from_gcommd(const char *server, struct roster *roster)
         return FAIL(GCOMM_ERR_SYSTEM, "too many files are open to join the step; raise `ulimit -n`");
     if (!roster->table || !roster->board)
         return FAIL_SYSTEM("map the table of ranks");
-    find_seat(roster);
+    roster->seat = &roster->board->seats[grant.seat];
+    roster->departures = board_departures(roster->board, grant.seat_count);
     return GCOMM_OK;
 }

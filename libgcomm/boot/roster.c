@@ -79,6 +79,9 @@ gcomm_status_t roster_boot(struct roster *roster)
     *roster = (struct roster){
         .device = -1, .generation = 1, .local_listener = -1, .tcp_listener = -1, .daemon = -1};
     TRY(ask_launcher(roster));
+    if (roster->table->node_count > 1 &&
+        !(roster->proven = calloc(ROSTER_PROVEN_COUNT, sizeof *roster->proven)))
+        return FAIL_SYSTEM("allocate the cache of addresses");
     if (roster->board)
         return GCOMM_OK;
     struct board *board = mmap(NULL, board_size(1, roster_size(roster)), PROT_READ | PROT_WRITE,

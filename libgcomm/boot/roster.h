@@ -8,6 +8,10 @@
 #include "common/transport_choice.h"
 #include "libgcomm/base/error.h"
 
+enum {
+    ROSTER_PROVEN_COUNT = 509, /* a prime, since peers tend to lie a power of two apart */
+};
+
 struct roster {
     int rank;
     int device;            /* a CUDA ordinal, or -1 */
@@ -23,6 +27,7 @@ struct roster {
     struct board *board;
     struct board_seat *seat;
     const _Atomic uint32_t *departures;
+    _Atomic uint32_t *proven; /* a cache, by node, of the addresses that calls have proved; see dial_tcp.h */
 };
 
 /* Finds the launcher that started this program. A program started alone is a world of one. */

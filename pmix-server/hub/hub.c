@@ -130,6 +130,9 @@ static bool on_message(struct link *link, struct message *message)
     case MESSAGE_GOODBYE:
         children_remove(&roll_children, link, &(struct child){0});
         return true;
+    case MESSAGE_NODES:
+        startup_take_node_list(message);
+        return true;
     case MESSAGE_RECORDS:
         startup_gather(message);
         return true;
@@ -189,6 +192,8 @@ int hub_finish(bool should_have_had_nodes)
 {
     if (should_have_had_nodes)
         startup_expect_a_node();
+    if (settings && settings_is(settings, SETTING_REPORT, "on"))
+        report_print_tallies();
     losses_tell_now();
     verdict_deliver();
     printer_finish();

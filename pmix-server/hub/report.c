@@ -3,10 +3,13 @@
 #include "common/columns.h"
 #include "pmix-server/hub/printer.h"
 #include "pmix-server/net/records.h"
+#include "pmix-server/net/tally.h"
 #include "pmix-server/support.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 static const char heading[] = "RANK\tNODE\tCPUS\tMEMORY\tGPUS\tNICS";
 
@@ -19,6 +22,8 @@ static const char *const phase_names[MESSAGE_PHASE_COUNT] = {
 static char **rows;
 static size_t row_count;
 static struct message_report slowest;
+static struct message_tally busiest;
+static uint32_t tally_count;
 
 bool report_add(struct message *message)
 {
@@ -81,4 +86,29 @@ void report_print(const struct settings *settings, const struct step_table *tabl
     fclose(stream);
     printer_print_lines(text);
     free(text);
+}
+
+void report_add_tally(const struct message_tally *tally)
+{
+    tally_count++;
+    busiest.messages = MAX(busiest.messages, tally->messages);
+    busiest.bytes = MAX(busiest.bytes, tally->bytes);
+    busiest.descriptors = MAX(busiest.descriptors, tally->descriptors);
+}
+
+static void print_tally(const char *subject, struct message_tally tally)
+{
+    char *line = support_format("%s: %" PRIu64 " messages, %" PRIu64 " bytes, %" PRIu64 " descriptors",
+                                subject, tally.messages, tally.bytes, tally.descriptors);
+    printer_print(line);
+    free(line);
+}
+
+void report_print_tallies(void)
+{
+    if (tally_count < 2)
+        return;
+    print_tally("start-up, busiest node", busiest);
+    print_tally("start-up, hub", tally_of_startup());
+    print_tally("whole step, hub", tally_of_step());
 }

@@ -10,3 +10,9 @@ bool report_add(struct message *message);
 /* The two times count from the first node's registration. */
 void report_print(const struct settings *settings, const struct step_table *table, int64_t registered_ns,
                   int64_t gathered_ns);
+
+/* Takes a node's, as it leaves. */
+void report_add_tally(const struct message_tally *tally);
+
+/* At the end of a step of several nodes. */
+void report_print_tallies(void);

@@ -1,6 +1,7 @@
 #include "pmix-server/hub/roll.h"
 
 #include "common/clock.h"
+#include "pmix-server/hub/report.h"
 #include "pmix-server/net/records.h"
 
 #include <stdlib.h>
@@ -88,6 +89,7 @@ bool roll_take_leave(struct message *message)
         return false;
     roll.present_count -= !roll.has_left[leaver.node];
     roll.has_left[leaver.node] = true;
+    report_add_tally(&leaver.tally);
     while (message->size)
         if (!roll_take_ending(message))
             return false;

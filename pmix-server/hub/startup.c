@@ -6,6 +6,7 @@
 #include "pmix-server/hub/report.h"
 #include "pmix-server/hub/roll.h"
 #include "pmix-server/hub/verdict.h"
+#include "pmix-server/net/tally.h"
 
 #include <stdlib.h>
 
@@ -37,14 +38,20 @@ struct absent_nodes {
     uint32_t named_count;
 };
 
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const struct message_register *)left)->name,
+                  ((const struct message_register *)right)->name);
+}
+
 static void name_if_absent(const char *name, void *context)
 {
     struct absent_nodes *absent = context;
-    if (absent->named_count == MAX_NAMED_NODES)
+    struct message_register wanted;
+    snprintf(wanted.name, sizeof wanted.name, "%s", name);
+    if (absent->named_count == MAX_NAMED_NODES ||
+        bsearch(&wanted, hub.registered, hub.registered_count, sizeof wanted, compare_names))
         return;
-    for (uint32_t i = 0; i < hub.registered_count; i++)
-        if (strcmp(hub.registered[i].name, name) == 0)
-            return;
     evbuffer_add_printf(absent->names, "%s%s", absent->named_count++ ? ", " : "", name);
 }
 
@@ -59,7 +66,9 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
         return;
     }
     struct absent_nodes absent = {support_buffer(), 0};
-    hostlist_visit(hub.node_list, name_if_absent, &absent);
+    /* The step fails, so no more nodes are placed by this order. */
+    qsort(hub.registered, hub.registered_count, sizeof *hub.registered, compare_names);
+    hostlist_visit(hub.node_list ? hub.node_list : "", name_if_absent, &absent);
     uint32_t unnamed = hub.node_count - hub.registered_count - absent.named_count;
     if (unnamed > 0 && unnamed < hub.node_count)
         evbuffer_add_printf(absent.names, absent.named_count ? " and %u more" : "%u of the nodes", unnamed);
@@ -77,12 +86,11 @@ static uint32_t count_children(uint32_t slot)
     return left < hub.fanout ? left : hub.fanout;
 }
 
-static void begin_step(const struct message_register *first, const struct message *node_list)
+static void begin_step(const struct message_register *first)
 {
     hub.node_count = first->node_count;
     hub.rank_count = first->rank_count;
     hub.registered = support_alloc(hub.node_count, sizeof *hub.registered);
-    hub.node_list = support_must(strndup(node_list->data, node_list->size));
     hub.first_ns = clock_now_ns();
     hub.deadline =
         support_timer(settings_number(hub.settings, SETTING_START_TIMEOUT) * 1000, on_deadline, NULL);
@@ -92,7 +100,7 @@ bool startup_register(struct link *link, struct message *message,
                       void (*adopt)(struct link *link, const struct message_adopt *child))
 {
     struct message_register node = {0};
-    const size_t stable = offsetof(struct message_register, address);
+    const size_t stable = offsetof(struct message_register, contact);
     if (!message_take(message, &node, stable))
         return false;
     node.name[sizeof node.name - 1] = '\0';
@@ -109,16 +117,16 @@ bool startup_register(struct link *link, struct message *message,
         node.node_count > LAUNCH_MAX_NODES || node.rank_count > LAUNCH_MAX_RANKS)
         return false;
     if (!hub.registered)
-        begin_step(&node, message);
+        begin_step(&node);
     if (node.node_count != hub.node_count || hub.registered_count == hub.node_count)
         return false;
 
     hub.registered[hub.registered_count++] = node;
     hub.last_ns = clock_now_ns();
     uint32_t slot = hub.registered_count, parent = (slot - 1) / hub.fanout;
-    struct message_place place = {.child_count = count_children(slot)};
+    struct message_place place = {.child_count = count_children(slot), .wants_nodes = slot == 1};
     if (parent) {
-        place.parent_address = hub.registered[parent - 1].address;
+        place.parent = hub.registered[parent - 1].contact;
         place.parent_port = hub.registered[parent - 1].port;
         memcpy(place.parent_name, hub.registered[parent - 1].name, sizeof place.parent_name);
     } else {
@@ -126,6 +134,12 @@ bool startup_register(struct link *link, struct message *message,
     }
     link_send(link, MESSAGE_PLACE, &place, sizeof place, NULL, 0);
     return true;
+}
+
+void startup_take_node_list(const struct message *message)
+{
+    if (!hub.node_list)
+        hub.node_list = support_must(strndup(message->data, message->size));
 }
 
 void startup_gather(const struct message *message)
@@ -138,6 +152,7 @@ void startup_gather(const struct message *message)
     support_cancel(&hub.deadline);
     children_send(&roll_children, MESSAGE_TABLE, support_bytes(hub.records),
                   evbuffer_get_length(hub.records));
+    tally_end_startup();
     roll_begin(hub.node_count, hub.rank_count, hub.records);
     /* The loop has sent nothing yet, so this comes before any task's output. */
     if (settings_is(hub.settings, SETTING_REPORT, "on") && roll_table())

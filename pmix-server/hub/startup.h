@@ -11,6 +11,8 @@ void startup_begin(const struct settings *settings);
 bool startup_register(struct link *link, struct message *message,
                       void (*adopt)(struct link *link, const struct message_adopt *child));
 
+void startup_take_node_list(const struct message *message);
+
 void startup_gather(const struct message *message);
 
 /* Fails a step that ran without any node calling. */

@@ -1,5 +1,6 @@
 #include "pmix-server/net/children.h"
 
+#include "pmix-server/net/heartbeat.h"
 #include "pmix-server/support.h"
 
 #include <stdlib.h>
@@ -34,7 +35,7 @@ void children_send(const struct children *children, enum message_type type, cons
 
 char *children_describe_loss(const char *node, const char *observer, int error, long node_timeout)
 {
-    if (link_is_cut(error))
+    if (heartbeat_is_cut(error))
         return support_format(
             "node %s has not answered %s for %ld s: it is down, or the network between them is", node,
             observer, node_timeout);

@@ -1,6 +1,7 @@
 /* A connection between two daemons. It carries messages only once both ends have proved the step's key. */
 #pragma once
 
+#include "common/race.h"
 #include "pmix-server/net/message.h"
 
 struct link;
@@ -14,22 +15,17 @@ struct link_owner {
 
 void link_set_key(const struct auth_key *step_key);
 
-/* From now on, a dial that finds the network down is repeated. */
-void link_be_patient(void);
-
-/* From now on, every link is lost once the other host has not answered for that long. It is the kernels that
- * answer, so a stopped daemon or a suspended job is not lost. */
+/* From now on, every link is lost once the other host has not answered for that long: see heartbeat.h. */
 void link_start_heartbeat(int seconds);
-
-/* Whether an owner's `error` means that the other host does not answer, rather than that its daemon is gone.
- */
-bool link_is_cut(int error);
 
 /* Accepts connections for ever. The owner hears of one only from its first message on. */
 void link_listen(int listener, const struct link_owner *owner);
 
 /* A failure is reported through the owner, never during this call. */
-struct link *link_dial(const struct in6_addr *address, uint32_t port, const struct link_owner *owner);
+struct link *link_dial(const struct contact *listener, uint32_t port, const struct link_owner *owner);
+
+/* During on_lost: what was tried, if the link never came about; otherwise NULL. */
+const struct race *link_failed_dial(const struct link *link);
 
 /* Connects two owners in this process, and returns the caller's end. */
 struct link *link_pair(const struct link_owner *caller, const struct link_owner *listener);

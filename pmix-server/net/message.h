@@ -19,8 +19,9 @@ enum {
 
 enum message_type {
     /* Between a node and the hub. */
-    MESSAGE_REGISTER, /* message_register; the step's node list */
+    MESSAGE_REGISTER, /* message_register */
     MESSAGE_PLACE,    /* message_place */
+    MESSAGE_NODES,    /* the step's node list, from the one node that is asked for it */
     MESSAGE_LEAVE,    /* message_node; a struct ending for each of its ranks */
     MESSAGE_STATUS,   /* empty; its answer has the text that common/status.h describes */
     /* Between a child and its parent. */
@@ -89,25 +90,32 @@ struct message {
 struct message_register {
     uint32_t version;
     char name[STEP_NAME_SIZE];
-    struct in6_addr address;
+    struct contact contact;
     uint32_t port;
     uint32_t node_count;
     uint32_t rank_count;
 };
 
 struct message_place {
-    struct in6_addr parent_address;
+    struct contact parent;
     uint32_t parent_port; /* 0 if the hub is the parent */
     uint32_t child_count;
     char parent_name[STEP_NAME_SIZE];
+    uint32_t wants_nodes;
 };
 
 struct message_adopt {
     char name[STEP_NAME_SIZE];
 };
 
+struct message_tally {
+    uint64_t messages, bytes; /* sent and received */
+    uint64_t descriptors;
+};
+
 struct message_node {
-    uint32_t node;
+    uint64_t node;
+    struct message_tally tally;
 };
 
 enum message_phase {

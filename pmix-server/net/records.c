@@ -29,7 +29,8 @@ bool records_read(const char *records, size_t size, struct step_table *table, ui
     struct message rest = {.data = records, .size = size};
     for (struct record record; message_take(&rest, &record, sizeof record); node_count++) {
         if (record.node >= table->node_count || daemon_ports[record.node] != UNSEEN ||
-            record.daemon_port > UINT16_MAX || !record.rank_count || !read_ranks(&rest, &record, table))
+            record.daemon_port > UINT16_MAX || record.identity.contact.count > CONTACT_MAX_ADDRESSES ||
+            !record.rank_count || !read_ranks(&rest, &record, table))
             return false;
         record.identity.name[STEP_NAME_SIZE - 1] = '\0';
         step_table_nodes(table)[record.node] = record.identity;

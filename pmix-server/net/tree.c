@@ -1,9 +1,12 @@
 #include "pmix-server/net/tree.h"
 
+#include "common/address.h"
 #include "common/tcp_port.h"
-#include "pmix-server/net/address.h"
 #include "pmix-server/net/backlog.h"
 #include "pmix-server/net/children.h"
+#include "pmix-server/net/dialer.h"
+#include "pmix-server/net/own_host.h"
+#include "pmix-server/net/tally.h"
 #include "pmix-server/net/uplink.h"
 
 #include <errno.h>
@@ -37,7 +40,8 @@ static const struct link_owner caller_owner;
 
 struct in6_addr tree_own_address(void)
 {
-    return tree.own_address;
+    const struct contact *own = own_host_contact();
+    return own->is_named ? own->addresses[0] : tree.own_address;
 }
 
 uint32_t tree_own_port(void)
@@ -114,11 +118,11 @@ void tree_blame(enum message_blame blame, int exit_status, const char *format, .
     free(text);
 }
 
-void tree_lose_node(const char *name, int error)
+void tree_lose_node(const char *name, int error, const char *attempts)
 {
     char *text = children_describe_loss(name, tree.step->node_name, error,
                                         settings_number(&tree.step->settings, SETTING_NODE_TIMEOUT));
-    tree_blame(BLAME_NODE, EXIT_FAILURE, "%s", text);
+    tree_blame(BLAME_NODE, EXIT_FAILURE, "%s%s", text, attempts);
     free(text);
 }
 
@@ -186,9 +190,11 @@ static bool take_place(struct message *message)
         return false;
     tree.is_placed = true;
     tree.awaited_records = place.child_count + 1;
+    if (place.wants_nodes)
+        uplink_send(MESSAGE_NODES, NULL, 0, tree.step->node_list, strlen(tree.step->node_list));
     if (place.parent_port) {
-        struct in6_addr address = address_reachable(&place.parent_address, &tree.hub_address);
-        uplink_move(&address, place.parent_port, place.parent_name);
+        own_host_narrow(&place.parent);
+        uplink_move(&place.parent, place.parent_port, place.parent_name);
     }
     /* Children wait in the listener's queue until now, so that all they send has a parent to go to. */
     if (tree.listener >= 0)
@@ -204,8 +210,9 @@ static bool take_table(const struct message *message)
     tree.has_table = true;
     support_cancel(&tree.table_deadline);
     uplink_end_startup();
-    link_be_patient();
+    dialer_be_patient();
     children_send(&tree.children, MESSAGE_TABLE, message->data, message->size);
+    tally_end_startup();
     tree.events->on_table(message->data, message->size);
     return true;
 }
@@ -230,8 +237,11 @@ static bool on_parent_message(struct message *message)
     }
 }
 
-static void on_parent_lost(const char *name, int error)
+static void on_parent_lost(const char *name, int error, const struct race *failed_dial)
 {
+    char tried[RACE_TEXT_SIZE];
+    if (failed_dial)
+        race_describe(failed_dial, tried);
     const char *cause = error ? strerror(error) : "it closed the connection";
     if (tree.has_ended)
         return;
@@ -239,17 +249,18 @@ static void on_parent_lost(const char *name, int error)
     if (!name && (tree.has_table || tree.has_failed))
         await_end();
     else if (tree.has_table)
-        tree_lose_node(name, error);
+        tree_lose_node(name, error, "");
     else if (!name)
         tree_fail(EXIT_FAILURE,
                   "node %s cannot reach srun at %s port %u: %s; open that port, or name open ones "
                   "in SrunPortRange",
                   tree.step->node_name, tree.step->hub_host, tree.step->hub_port, cause);
+    else if (failed_dial)
+        tree_fail(EXIT_FAILURE, "node %s cannot reach node %s at %s; " RACE_FIX, tree.step->node_name, name,
+                  tried);
     else
-        tree_fail(EXIT_FAILURE,
-                  "node %s cannot reach node %s: %s; if a firewall lies between "
-                  "them, name its open ports with `ports` in gcomm.conf",
-                  tree.step->node_name, name, cause);
+        tree_fail(EXIT_FAILURE, "node %s lost its link to node %s during start-up: %s", tree.step->node_name,
+                  name, cause);
 }
 
 static bool take_news(struct link *link, const struct message *news)
@@ -294,7 +305,7 @@ static void on_caller_lost(struct link *link, int error)
 {
     struct child child;
     if (children_remove(&tree.children, link, &child))
-        tree_lose_node(child.name, error);
+        tree_lose_node(child.name, error, "");
 }
 
 static const struct link_owner caller_owner = {on_caller_message, on_caller_lost};
@@ -325,6 +336,11 @@ void tree_start(const struct launch_step *step, const struct link_owner *hub,
         tree.hub_address = address_loopback();
     tree.own_address = uplink_start(step->node_name, hub, &tree.hub_address, step->hub_port, &uplink_events);
 
+    char lack[SETTINGS_ERROR_SIZE];
+    if (step->node_count > 1 && !own_host_start(&step->settings, &tree.own_address, lack)) {
+        tree_fail(EXIT_FAILURE, "node %s %s", step->node_name, lack);
+        return;
+    }
     tree.listener =
         step->node_count > 1 ? tcp_port_listen(settings_ports(&step->settings), &tree.own_port) : -1;
     if (step->node_count > 1 && tree.listener < 0) {
@@ -332,10 +348,10 @@ void tree_start(const struct launch_step *step, const struct link_owner *hub,
                   settings_text(&step->settings, SETTING_PORTS), strerror(errno));
         return;
     }
-    struct message_register hello = {MESSAGE_VERSION, .address = tree.own_address, .port = tree.own_port,
+    struct message_register hello = {MESSAGE_VERSION, .contact = *own_host_contact(), .port = tree.own_port,
                                      .node_count = step->node_count, .rank_count = step->rank_count};
     memcpy(hello.name, step->node_name, sizeof hello.name);
-    uplink_send(MESSAGE_REGISTER, &hello, sizeof hello, step->node_list, strlen(step->node_list));
+    uplink_send(MESSAGE_REGISTER, &hello, sizeof hello, NULL, 0);
 }
 
 void tree_leave(const void *will, size_t size, void (*done)(void))

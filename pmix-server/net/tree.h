@@ -19,7 +19,7 @@ struct tree_events {
 void tree_start(const struct launch_step *step, const struct link_owner *hub,
                 const struct tree_events *events);
 
-/* This node and the hub, as the others know them. */
+/* This node and the hub, as programs that take one address alone are to know them. */
 struct in6_addr tree_own_address(void);
 uint32_t tree_own_port(void);
 struct in6_addr tree_hub_address(void);
@@ -44,8 +44,8 @@ void tree_blame(enum message_blame blame, int exit_status, const char *format, .
 
 #define tree_fail(...) tree_blame(BLAME_ERROR, __VA_ARGS__)
 
-/* Fails the step for a link to another node's daemon that ended with `error`. */
-void tree_lose_node(const char *name, int error);
+/* Fails the step for a link to another node's daemon that ended with `error`. `attempts` ends the message. */
+void tree_lose_node(const char *name, int error, const char *attempts);
 
 /* True after tree_leave as well. */
 bool tree_has_failed(void);

@@ -3,7 +3,6 @@
 #include "pmix-server/net/backlog.h"
 #include "pmix-server/support.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 enum {
@@ -15,12 +14,12 @@ enum {
 static struct {
     const struct uplink_events *events;
     struct message_adopt own;
-    struct in6_addr hub_address;
+    struct contact hub;
     uint32_t hub_port;
     struct link *link;
     char parent_name[STEP_NAME_SIZE];
     struct event *turn_timer;
-    bool is_to_hub, is_hub_lost, is_started, was_turned_away;
+    bool is_to_hub, is_hub_lost, is_started;
 } up;
 
 static const struct link_owner owner;
@@ -35,10 +34,10 @@ static void say_goodbye(void)
     up.link = NULL;
 }
 
-static void attach(const struct in6_addr *address, uint32_t port)
+static void attach(const struct contact *parent, uint32_t port)
 {
     say_goodbye();
-    up.link = link_dial(address, port, &owner);
+    up.link = link_dial(parent, port, &owner);
     link_send(up.link, MESSAGE_ADOPT, &up.own, sizeof up.own, NULL, 0);
     backlog_tell(up.link);
 }
@@ -46,7 +45,7 @@ static void attach(const struct in6_addr *address, uint32_t port)
 static void turn_to_hub(evutil_socket_t fd, short what, void *context)
 {
     up.is_to_hub = true;
-    attach(&up.hub_address, up.hub_port);
+    attach(&up.hub, up.hub_port);
 }
 
 static void turn_to_hub_after(int milliseconds)
@@ -58,21 +57,14 @@ static void turn_to_hub_after(int milliseconds)
 static void on_lost(struct link *link, int error)
 {
     up.link = NULL;
-    /* A listener drops a caller that was suspended in the middle of its proof. */
-    if (up.is_to_hub && up.is_started && error == EKEYREJECTED && !up.was_turned_away) {
-        up.was_turned_away = true;
-        turn_to_hub_after(0);
-        return;
-    }
     up.is_hub_lost = up.is_to_hub;
     if (!up.is_hub_lost)
         turn_to_hub_after(0);
-    up.events->on_lost(up.is_hub_lost ? NULL : up.parent_name, error);
+    up.events->on_lost(up.is_hub_lost ? NULL : up.parent_name, error, link_failed_dial(link));
 }
 
 static bool on_message(struct link *link, struct message *message)
 {
-    up.was_turned_away = false;
     switch (message->type) {
     case MESSAGE_HEARD:
         support_cancel(&up.turn_timer);
@@ -100,18 +92,18 @@ struct in6_addr uplink_start(const char *own_name, const struct link_owner *hub,
 {
     snprintf(up.own.name, sizeof up.own.name, "%s", own_name);
     up.events = events;
-    up.hub_address = *hub_address;
+    up.hub = contact_at(*hub_address);
     up.hub_port = hub_port;
     up.is_to_hub = true;
-    up.link = hub ? link_pair(&owner, hub) : link_dial(hub_address, hub_port, &owner);
+    up.link = hub ? link_pair(&owner, hub) : link_dial(&up.hub, hub_port, &owner);
     return link_own_address(up.link);
 }
 
-void uplink_move(const struct in6_addr *address, uint32_t port, const char name[STEP_NAME_SIZE])
+void uplink_move(const struct contact *parent, uint32_t port, const char name[STEP_NAME_SIZE])
 {
     memcpy(up.parent_name, name, STEP_NAME_SIZE - 1);
     up.is_to_hub = false;
-    attach(address, port);
+    attach(parent, port);
 }
 
 void uplink_end_startup(void)

@@ -7,7 +7,7 @@
 struct uplink_events {
     bool (*on_message)(struct message *message);
     /* The parent has gone without a goodbye, or during start-up. `name` is NULL for the hub. */
-    void (*on_lost)(const char *name, int error);
+    void (*on_lost)(const char *name, int error, const struct race *failed_dial);
 };
 
 /* `hub` is the hub's owner of links, if it runs in this process. Returns this node's address. */
@@ -16,7 +16,7 @@ struct in6_addr uplink_start(const char *own_name, const struct link_owner *hub,
                              const struct uplink_events *events);
 
 /* Leaves the hub for the parent that it has named. */
-void uplink_move(const struct in6_addr *address, uint32_t port, const char name[STEP_NAME_SIZE]);
+void uplink_move(const struct contact *parent, uint32_t port, const char name[STEP_NAME_SIZE]);
 
 void uplink_end_startup(void);
 

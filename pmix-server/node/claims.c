@@ -136,6 +136,8 @@ static void grant_seat(struct claimant *claimant, struct seat *seat, struct clai
     grant->generation = ++task->generation;
     grant->device = task->device;
     grant->node_timeout = settings_number(&step.launch.settings, SETTING_NODE_TIMEOUT);
+    grant->seat = local_rank;
+    grant->seat_count = step.task_count;
     grant->transport = step.transport;
     snprintf(grant->nics, sizeof grant->nics, "%s", task->nics);
     stalls_watch(local_rank);

@@ -2,6 +2,7 @@
 
 #include "common/process.h"
 #include "common/wait_status.h"
+#include "pmix-server/net/tally.h"
 #include "pmix-server/net/tree.h"
 #include "pmix-server/node/shared_board.h"
 #include "pmix-server/node/stalls.h"
@@ -182,7 +183,7 @@ bool departures_take_inquiry(struct message *message)
 struct evbuffer *departures_write_will(void)
 {
     struct evbuffer *will = support_buffer();
-    support_append(will, &(struct message_node){step.node}, sizeof(struct message_node));
+    support_append(will, &(struct message_node){step.node, tally_of_node()}, sizeof(struct message_node));
     for (uint32_t i = 0; departures && i < step.task_count; i++) {
         departures_settle(i);
         support_append(will, &departures[i].ending, sizeof departures[i].ending);

@@ -1,8 +1,8 @@
 #include "pmix-server/node/environment.h"
 
+#include "common/address.h"
 #include "common/environ_file.h"
 #include "common/exported.h"
-#include "pmix-server/net/address.h"
 
 #include <stdlib.h>
 #include <string.h>

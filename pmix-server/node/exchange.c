@@ -1,7 +1,8 @@
 #include "pmix-server/node/exchange.h"
 
+#include "common/address.h"
 #include "common/tcp_port.h"
-#include "pmix-server/net/address.h"
+#include "pmix-server/net/own_host.h"
 #include "pmix-server/net/records.h"
 #include "pmix-server/net/tree.h"
 #include "pmix-server/node/step.h"
@@ -29,10 +30,11 @@ bool exchange_send_record(void)
                   step.launch.node_name);
         return false;
     }
-    struct record record = {.identity = {.address = tree_own_address(), .has_rdma = has_rdma()},
-                            .node = step.node,
-                            .daemon_port = tree_own_port(),
-                            .rank_count = step.task_count};
+    struct record record = {
+        .identity = {.address = tree_own_address(), .has_rdma = has_rdma(), .contact = *own_host_contact()},
+        .node = step.node,
+        .daemon_port = tree_own_port(),
+        .rank_count = step.task_count};
     memcpy(record.identity.name, step.launch.node_name, STEP_NAME_SIZE);
     /* The socket stays open for the life of the step. */
     if (step.tasks[0]->rank == 0 && step.launch.rank_count > 1 &&
@@ -78,8 +80,11 @@ bool exchange_take_table(const char *records, size_t size)
     }
     struct in6_addr hub = tree_hub_address();
     struct step_node *nodes = step_table_nodes(table);
-    for (uint32_t node = 0; node < table->node_count; node++)
+    for (uint32_t node = 0; node < table->node_count; node++) {
         nodes[node].address = address_reachable(&nodes[node].address, &hub);
+        if (node != step.node)
+            own_host_narrow(&nodes[node].contact);
+    }
     step.table = table;
     step.transport = records_choose_transport(table, &step.launch.settings);
 

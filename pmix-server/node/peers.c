@@ -1,6 +1,7 @@
 #include "pmix-server/node/peers.h"
 
 #include "common/clock.h"
+#include "pmix-server/net/heartbeat.h"
 #include "pmix-server/net/tree.h"
 #include "pmix-server/node/step.h"
 
@@ -11,6 +12,7 @@ enum {
 struct peer {
     struct link *link;
     int64_t lost_ns;
+    char *attempts;
 };
 
 static struct peer *peers;
@@ -21,14 +23,30 @@ static bool on_message(struct link *link, struct message *message)
     return false;
 }
 
+/* With one address, which nobody chose, they would add nothing. */
+static char *describe_attempts(const struct race *dial)
+{
+    if (!dial || (dial->other.count == 1 && !dial->other.is_named))
+        return NULL;
+    char tried[RACE_TEXT_SIZE];
+    race_describe(dial, tried);
+    return support_format("; %s tried %s; " RACE_FIX, step.launch.node_name, tried);
+}
+
+const char *peers_attempts(uint32_t node)
+{
+    return peers[node].attempts ? peers[node].attempts : "";
+}
+
 static void on_lost(struct link *link, int error)
 {
     for (uint32_t node = 0; node < step.table->node_count; node++) {
         if (peers[node].link != link)
             continue;
-        peers[node] = (struct peer){.lost_ns = clock_now_ns()};
-        if (link_is_cut(error))
-            tree_lose_node(peers_name(node), error);
+        peers[node] =
+            (struct peer){.lost_ns = clock_now_ns(), .attempts = describe_attempts(link_failed_dial(link))};
+        if (heartbeat_is_cut(error))
+            tree_lose_node(peers_name(node), error, peers_attempts(node));
     }
 }
 
@@ -42,7 +60,7 @@ void peers_send(uint32_t node, enum message_type type, const void *head, size_t 
         peers = support_alloc(step.table->node_count, sizeof *peers);
     struct peer *peer = &peers[node];
     if (!peer->link && !peer->lost_ns)
-        peer->link = link_dial(&step_table_nodes(step.table)[node].address, step.daemon_ports[node], &owner);
+        peer->link = link_dial(&step_table_nodes(step.table)[node].contact, step.daemon_ports[node], &owner);
     if (peer->link)
         link_send(peer->link, type, head, head_size, tail, tail_size);
 }

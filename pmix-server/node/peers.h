@@ -21,6 +21,9 @@ void peers_knock(void);
  * reached fails the step. */
 bool peers_is_gone(uint32_t node);
 
+/* For a node that is gone: the addresses that were tried in vain, to end a message with. May be empty. */
+const char *peers_attempts(uint32_t node);
+
 const char *peers_name(uint32_t node);
 
 uint32_t peers_node_of(uint32_t rank);

@@ -21,7 +21,7 @@ static void on_lost(struct link *link, int error)
 static void ask_hub(void)
 {
     static const struct link_owner owner = {on_message, on_lost};
-    struct in6_addr hub = tree_hub_address();
+    struct contact hub = contact_at(tree_hub_address());
     /* A daemon that is leaving waits for its links to close. */
     if (tree_has_failed())
         status_socket_answer(NULL, 0);

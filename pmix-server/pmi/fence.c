@@ -130,8 +130,8 @@ static void check_node(const struct fence *fence, uint32_t node)
 {
     if (peers_is_gone(node))
         tree_fail(EXIT_FAILURE,
-                  "the ranks on %s ended, or cannot be reached, while others wait for them in a PMI fence",
-                  peers_name(node));
+                  "the ranks on %s ended, or cannot be reached, while others wait for them in a PMI fence%s",
+                  peers_name(node), peers_attempts(node));
     else
         send_to(node, MESSAGE_FENCE_PROBE, fence, NULL, 0);
 }

@@ -1,6 +1,6 @@
 #include "pmix-server/pmi/loopback.h"
 
-#include "pmix-server/net/address.h"
+#include "common/address.h"
 #include "pmix-server/support.h"
 
 #include <errno.h>

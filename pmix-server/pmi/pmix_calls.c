@@ -5,6 +5,7 @@
 #include "pmix-server/pmi/clients.h"
 #include "pmix-server/pmi/fence.h"
 #include "pmix-server/pmi/pmix_fetch.h"
+#include "pmix-server/pmi/pmix_host.h"
 
 #include <pmix.h>
 #include <stdio.h>
@@ -43,6 +44,7 @@ static bool is_own_namespace(const pmix_proc_t *process)
 static pmix_status_t on_connected(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
                                   void *context)
 {
+    pmix_host_describe_once();
     clients_connected(step_local_rank(process->rank));
     return PMIX_OPERATION_SUCCEEDED;
 }

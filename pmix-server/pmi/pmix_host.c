@@ -15,6 +15,7 @@ enum {
     FIRST_BYTES_SECONDS = 60,
 };
 
+static const char *folder;
 static bool is_registered;
 
 static bool check(pmix_status_t status, const char *what)
@@ -45,7 +46,7 @@ static void bound_silence(void)
 
 bool pmix_host_start(void)
 {
-    const char *folder = step_folder();
+    folder = step_folder();
     if (!folder)
         return false;
     /* Clients then need only their socket: no shared files, which a container would hide, and no munge. */
@@ -120,27 +121,38 @@ static void on_registered(pmix_status_t status, void *context)
         support_call_soon(on_registration_failure, support_copy(&status, sizeof status));
 }
 
-/* The tasks need not wait for libpmix to digest all this: its one thread takes their calls only afterwards.
- */
+/* libpmix's one thread digests this before it reads the client's first request. */
+void pmix_host_describe_once(void)
+{
+    static pmix_data_array_t keys;
+    static bool is_described;
+    if (is_described)
+        return;
+    is_described = true;
+    pmix_job_describe(folder, &keys);
+    pmix_nspace_t name;
+    PMIX_LOAD_NSPACE(name, step.name);
+    pmix_status_t status =
+        PMIx_server_register_nspace(name, (int)step.task_count, keys.array, keys.size, on_registered, &keys);
+    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
+        on_registered(status, &keys);
+}
+
 bool pmix_host_register(void)
 {
     for (uint32_t i = 0; i < step.task_count; i++)
         if (!export_server(step.tasks[i]))
             return false;
-    static pmix_data_array_t keys;
-    pmix_job_describe(step_folder(), &keys);
     pmix_proc_t process;
     PMIX_LOAD_PROCID(&process, step.name, PMIX_RANK_WILDCARD);
-    is_registered = check(PMIx_server_register_nspace(process.nspace, (int)step.task_count, keys.array,
-                                                      keys.size, on_registered, &keys),
-                          "register the step with its PMIx server");
-    for (uint32_t i = 0; is_registered && i < step.task_count; i++) {
+    is_registered = true;
+    for (uint32_t i = 0; i < step.task_count; i++) {
         process.rank = step.tasks[i]->rank;
         if (!check(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, on_registered, NULL),
                    "register a PMIx client"))
             return false;
     }
-    return is_registered;
+    return true;
 }
 
 void pmix_host_stop(void)

@@ -1,6 +1,6 @@
 #include "pmix-server/pmi/pmix_job.h"
 
-#include "pmix-server/net/address.h"
+#include "common/address.h"
 #include "pmix-server/node/step.h"
 
 #include <pmix.h>

@@ -1,5 +1,5 @@
 /* What a daemon's listener does about callers that lie, before and after they have proved a key. */
-#include "pmix-server/net/address.h"
+#include "common/address.h"
 #include "pmix-server/net/link.h"
 #include "pmix-server/pmi/loopback.h"
 #include "pmix-server/support.h"

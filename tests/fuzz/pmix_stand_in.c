@@ -29,6 +29,10 @@ bool pmix_host_register(void)
     return is_registered = true;
 }
 
+void pmix_host_describe_once(void)
+{
+}
+
 void pmix_host_stop(void)
 {
     is_registered = false;

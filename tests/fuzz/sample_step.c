@@ -32,11 +32,12 @@ void sample_step_describe(uint32_t node_count, enum launch_role role, struct lau
 void sample_step_append_records(uint32_t first_node, uint32_t count)
 {
     for (uint32_t node = first_node; node < first_node + count; node++) {
-        struct record record = {.identity.address = in6addr_loopback,
-                                .node = node,
-                                .daemon_port = WORLD_FIRST_PORT,
-                                .master_port = !node,
-                                .rank_count = SAMPLE_LOCAL_RANKS};
+        struct record record = {
+            .identity = {.address = in6addr_loopback, .contact = contact_at(in6addr_loopback)},
+            .node = node,
+            .daemon_port = WORLD_FIRST_PORT,
+            .master_port = !node,
+            .rank_count = SAMPLE_LOCAL_RANKS};
         snprintf(record.identity.name, sizeof record.identity.name, "n%u", node);
         script_append(&record, sizeof record);
         for (uint32_t i = 0; i < SAMPLE_LOCAL_RANKS; i++)

@@ -1,9 +1,9 @@
 /* The parsers of text: one for each input, by its kind. */
+#include "common/address.h"
 #include "common/environ_file.h"
 #include "common/exported.h"
 #include "common/hostlist.h"
 #include "common/settings_file.h"
-#include "pmix-server/net/address.h"
 #include "pmix-server/plan/machine.h"
 #include "spank-plugin/step_facts.h"
 #include "tests/fuzz/rewind.h"

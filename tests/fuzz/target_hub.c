@@ -66,7 +66,8 @@ static void add_registration(uint32_t node)
                                      .rank_count = RANK_COUNT};
     snprintf(hello.name, sizeof hello.name, "n%u", node);
     script_add(SEND, node, MESSAGE_REGISTER, &hello, sizeof hello);
-    script_append("n[0-1],n2", strlen("n[0-1],n2"));
+    if (node == 0)
+        script_add(SEND, node, MESSAGE_NODES, "n[0-1],n2", strlen("n[0-1],n2"));
 }
 
 static void append_row(uint32_t rank)
@@ -169,7 +170,7 @@ static void sow_endings(void)
     script_add(SEND, 3, MESSAGE_ADOPT, &(struct message_adopt){"n2"}, sizeof(struct message_adopt));
     script_add(SEND, 1, MESSAGE_ENDING, &ending, sizeof ending);
     script_add(SEND, 0, MESSAGE_FAULT, &news, sizeof news);
-    script_add(SEND, 1, MESSAGE_LEAVE, &(struct message_node){1}, sizeof(struct message_node));
+    script_add(SEND, 1, MESSAGE_LEAVE, &(struct message_node){1, {2, 3, 4}}, sizeof(struct message_node));
     script_append(&ending, sizeof ending);
     script_add(SEND, 1, MESSAGE_GOODBYE, NULL, 0);
     script_add(ASK_STATUS, 0, 0, NULL, 0);

@@ -1,6 +1,7 @@
 /* The handshake and the framing of links between daemons, as listener and as caller. The owner must hear
  * exactly the messages that followed a right proof. */
 #include "common/tcp_port.h"
+#include "pmix-server/net/dialer.h"
 #include "pmix-server/net/link.h"
 #include "pmix-server/support.h"
 #include "tests/fuzz/peer.h"
@@ -126,7 +127,7 @@ static void act(const struct action *action)
         seat(actor, world_call(WORLD_FIRST_PORT), AUTH_CALLER);
         break;
     case BE_DIALLED:
-        link_send(link_dial(&in6addr_loopback, actor, &owner), MESSAGE_KNOCK, NULL, 0, NULL, 0);
+        link_send(link_dial(&(struct contact){.count = 1}, actor, &owner), MESSAGE_KNOCK, NULL, 0, NULL, 0);
         break;
     case SHAKE_HANDS:
         if (peer_shake_hands(peer, detail % PEER_FLAW_COUNT) && peer->has_sent_proof)
@@ -155,7 +156,7 @@ static void act(const struct action *action)
         world_fail_dials(detail, actor % 2);
         break;
     case BE_PATIENT:
-        link_be_patient();
+        dialer_be_patient();
         link_start_heartbeat(2 + (int)detail);
         break;
     default:

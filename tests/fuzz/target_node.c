@@ -149,7 +149,8 @@ static void play(const struct script *script)
 
 static void add_start(enum rig_peer parent)
 {
-    struct message_place place = {in6addr_loopback, parent == RIG_PARENT ? RIG_PARENT_PORT : 0, 1, "n0"};
+    struct message_place place = {contact_at(in6addr_loopback), parent == RIG_PARENT ? RIG_PARENT_PORT : 0, 1,
+                                  "n0", parent == RIG_HUB};
     for (int task = 0; task < SAMPLE_LOCAL_RANKS; task++)
         script_add_text(JOIN, 0, "CUDA_VISIBLE_DEVICES=0,1");
     script_add(SEND, RIG_HUB, MESSAGE_PLACE, &place, sizeof place);

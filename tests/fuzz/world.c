@@ -1,10 +1,10 @@
 #include "tests/fuzz/world.h"
 
+#include "common/address.h"
 #include "common/local_socket.h"
 #include "common/status.h"
 #include "common/tcp_port.h"
 #include "pmix-server/keeper.h"
-#include "pmix-server/net/address.h"
 #include "pmix-server/net/link.h"
 #include "pmix-server/node/leftovers.h"
 #include "pmix-server/pmi/loopback.h"
@@ -79,6 +79,15 @@ int tcp_port_listen(struct port_range range, uint32_t *port)
 int tcp_port_reserve(struct port_range range, uint32_t *port)
 {
     return tcp_port_listen(range, port);
+}
+
+/* Its host_id of 0 leaves the daemons' key as it is. */
+bool interfaces_read(struct interfaces *interfaces, char error[SETTINGS_ERROR_SIZE])
+{
+    static struct interface only = {"eth0", {.s6_addr = {0xfd, 1}}, .is_usable = true};
+    *interfaces = (struct interfaces){&only, .count = 1};
+    *error = '\0';
+    return true;
 }
 
 int loopback_listen(uint32_t *port)

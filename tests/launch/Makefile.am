@@ -1,13 +1,19 @@
 EXTRA_DIST += tests/helpers.bash tests/launch/common.bash tests/launch/pmi_client tests/launch/show tests/launch/stock \
 	tests/launch/gpu.bats tests/launch/placement.bats tests/launch/pmi.bats tests/launch/run.bats \
 	tests/launch/sandbox.bats tests/launch/settings.bats tests/launch/srun.bats tests/launch/stock.bats \
-	tests/launch/tree.bats
+	tests/launch/scale.bats tests/launch/tree.bats tests/runtime/interfaces.bats
 
-check_PROGRAMS += tests/launch/claimant tests/launch/pmix_client
+check_PROGRAMS += tests/launch/claimant tests/launch/pmix_client tests/launch/census tests/launch/stranger
 
-tests_launch_claimant_SOURCES = tests/launch/claimant.c pmix-server/net/address.c
+tests_launch_census_LDADD = libgcomm/libgcomm.la
+tests_launch_census_LDFLAGS = -no-install
+
+tests_launch_stranger_LDADD = common/libreach.la common/libcommon.la
+tests_launch_stranger_LDFLAGS = -no-install
+
+tests_launch_claimant_SOURCES = tests/launch/claimant.c
 tests_launch_claimant_CFLAGS = $(AM_CFLAGS)
-tests_launch_claimant_LDADD = common/libcommon.la
+tests_launch_claimant_LDADD = common/libreach.la common/libcommon.la
 tests_launch_claimant_LDFLAGS = -no-install
 
 tests_launch_pmix_client_SOURCES = tests/launch/pmix_client.c
@@ -22,4 +28,10 @@ tests_launch_test_launch_CPPFLAGS = $(AM_CPPFLAGS) -DINSTALL_LIBEXEC='"$(pkglibe
 tests_launch_test_launch_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_launch_test_launch_LDADD = pmix-server/libdaemon.la $(CMOCKA_LIBS)
 tests_launch_test_launch_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/test_contact
+tests_launch_test_contact_SOURCES = tests/launch/test_contact.c
+tests_launch_test_contact_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_launch_test_contact_LDADD = common/libreach.la common/libcommon.la $(CMOCKA_LIBS)
+tests_launch_test_contact_LDFLAGS = -no-install
 endif

@@ -1,10 +1,10 @@
 /* Speaks common/claim.h to gcommd without libgcomm. Its arguments are actions, done in order after the claim.
  */
+#include "common/address.h"
 #include "common/board.h"
 #include "common/claim.h"
 #include "common/local_socket.h"
 #include "common/step_table.h"
-#include "pmix-server/net/address.h"
 
 #include <signal.h>
 #include <stdio.h>

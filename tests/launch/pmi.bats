@@ -46,7 +46,8 @@ step() {
 }
 
 @test "a PMIx get finds a value that no fence has brought" {
-    run step "$PMIX_CLIENT" direct 5000
+    # The last node is asked before any client of its own has connected.
+    run step bash -c '((RANK < 2)) || sleep 0.2; exec "$0" direct 5000' "$PMIX_CLIENT"
     expect_ranks 4 '{}: read 4 cards'
 }
 

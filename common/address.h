@@ -12,6 +12,21 @@ union address_socket {
 
 struct in6_addr address_loopback(void);
 
+bool address_is_loopback(const struct in6_addr *address);
+
+static inline bool address_is_v4(const struct in6_addr *address)
+{
+    return IN6_IS_ADDR_V4MAPPED(address);
+}
+
+static inline int address_family(const struct in6_addr *address)
+{
+    return address_is_v4(address) ? AF_INET : AF_INET6;
+}
+
+/* The length of their common prefix. */
+int address_count_shared_bits(const struct in6_addr *a, const struct in6_addr *b);
+
 bool address_parse(const char *text, struct in6_addr *address);
 
 void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN]);

@@ -1,0 +1,10 @@
+/* Connects to a rank on another node, at an address where a rank of that node has proved the key. Only there
+ * does a refusal mean that a rank is gone. */
+#pragma once
+
+#include "libgcomm/boot/standing.h"
+
+/* Sets `fd` to -1 if the rank is gone. */
+gcomm_status_t dial_tcp(struct waiter waiter, int peer, int *fd);
+
+bool dial_tcp_is_refused(const struct roster *roster, int peer);

@@ -51,13 +51,29 @@ static char *describe_slow(const struct wait *wait, const char *late, const stru
     return support_format("%s has waited %" PRIu64 " s for %s; %s", call.text, seconds, late, outcome);
 }
 
+static bool goes_on(const struct wait *now, uint32_t generation, const struct team_sighting *then)
+{
+    return now->generation == generation && now->side->id == then->id && now->side->epoch == then->epoch &&
+           wait_call(now)->number == sighting_wait(then)->number && now->side->waited_ms >= then->waited_ms;
+}
+
+/* A survey may catch a wait just as it ends, so one for which nobody is late must show in the next too. */
+static bool may_be_ending(const struct wait *wait)
+{
+    static uint32_t generation;
+    static struct team_sighting side;
+    if (goes_on(wait, generation, &side))
+        return false;
+    generation = wait->generation;
+    side = *wait->side;
+    survey_request(false);
+    return true;
+}
+
 static bool is_noticed_wait_open(const struct waits *waits)
 {
-    const struct team_sighting *then = &noticed.side;
     for (const struct wait *now = waits->all; noticed.late && now < waits->all + waits->count; now++)
-        if (now->generation == noticed.generation && now->side->id == then->id &&
-            now->side->epoch == then->epoch && wait_call(now)->number == sighting_wait(then)->number &&
-            now->side->waited_ms >= then->waited_ms)
+        if (goes_on(now, noticed.generation, &noticed.side))
             return true;
     return false;
 }
@@ -71,8 +87,8 @@ static void notice_slow(const struct waits *waits, const struct deadlock *deadlo
         (noticed.late && clock_now_ns() - noticed.when_ns < slow_ms * 1000000))
         return;
     char *late = lateness_name(waits, wait);
-    if (noticed.late && strcmp(late, noticed.late) == 0 &&
-        wait->side->waited_ms < 2 * noticed.side.waited_ms) {
+    if ((!*late && may_be_ending(wait)) || (noticed.late && strcmp(late, noticed.late) == 0 &&
+                                            wait->side->waited_ms < 2 * noticed.side.waited_ms)) {
         free(late);
         return;
     }

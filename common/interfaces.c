@@ -48,9 +48,10 @@ static void read_drivers(struct interfaces *interfaces)
             continue;
         entry->is_bridge = ask_driver(fd, entry, &driver) && strcmp(driver.driver, "bridge") == 0;
         /* A tunnel makes its speed up. */
-        if (strcmp(driver.driver, "tun") != 0 && ask_driver(fd, entry, &link) &&
-            ethtool_cmd_speed(&link) != (uint32_t)SPEED_UNKNOWN)
-            entry->megabits = ethtool_cmd_speed(&link);
+        if (strcmp(driver.driver, "tun") == 0 || !ask_driver(fd, entry, &link))
+            continue;
+        uint32_t speed = (uint32_t)link.speed_hi << 16 | link.speed;
+        entry->megabits = speed == (uint32_t)SPEED_UNKNOWN ? 0 : speed;
     }
     close(fd);
 }

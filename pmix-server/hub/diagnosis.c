@@ -57,7 +57,8 @@ static bool goes_on(const struct wait *now, uint32_t generation, const struct te
            wait_call(now)->number == sighting_wait(then)->number && now->side->waited_ms >= then->waited_ms;
 }
 
-/* A survey may catch a wait just as it ends, so one for which nobody is late must show in the next too. */
+/* A survey may catch a wait just as it ends, when its ranks have all come or some have gone. The next tells.
+ */
 static bool may_be_ending(const struct wait *wait)
 {
     static uint32_t generation;
@@ -87,8 +88,9 @@ static void notice_slow(const struct waits *waits, const struct deadlock *deadlo
         (noticed.late && clock_now_ns() - noticed.when_ns < slow_ms * 1000000))
         return;
     char *late = lateness_name(waits, wait);
-    if ((!*late && may_be_ending(wait)) || (noticed.late && strcmp(late, noticed.late) == 0 &&
-                                            wait->side->waited_ms < 2 * noticed.side.waited_ms)) {
+    bool is_repeat =
+        noticed.late && strcmp(late, noticed.late) == 0 && wait->side->waited_ms < 2 * noticed.side.waited_ms;
+    if (is_repeat || ((noticed.late || !*late) && may_be_ending(wait))) {
         free(late);
         return;
     }

@@ -15,6 +15,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/base/backoff.h \
 	libgcomm/base/descriptor.c libgcomm/base/descriptor.h \
 	libgcomm/base/error.c libgcomm/base/error.h \
+	libgcomm/base/mapping.c libgcomm/base/mapping.h \
 	libgcomm/base/memory.c libgcomm/base/memory.h \
 	libgcomm/base/thread.c libgcomm/base/thread.h \
 	libgcomm/boot/from_gcommd.c \
@@ -32,12 +33,16 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/collective/host_rounds.c libgcomm/collective/host_rounds.h \
 	libgcomm/collective/lane.c libgcomm/collective/lane.h \
 	libgcomm/collective/layout.c libgcomm/collective/layout.h \
+	libgcomm/collective/levels.h libgcomm/collective/levels_move.c libgcomm/collective/levels_reduce.c \
 	libgcomm/collective/mover.h \
+	libgcomm/collective/net_allgather.c libgcomm/collective/net_allgather.h \
 	libgcomm/collective/net_allreduce.c libgcomm/collective/net_allreduce.h \
+	libgcomm/collective/node_tree.h \
 	libgcomm/collective/piece.h \
 	libgcomm/collective/select.c libgcomm/collective/select.h \
 	libgcomm/collective/shrink.c libgcomm/collective/shrink.h \
 	libgcomm/collective/split.c libgcomm/collective/split.h \
+	libgcomm/collective/strands.c libgcomm/collective/strands.h \
 	libgcomm/collective/symmetric.c libgcomm/collective/symmetric.h \
 	libgcomm/collective/team.c libgcomm/collective/team.h \
 	libgcomm/collective/transfer.c libgcomm/collective/transfer.h \
@@ -52,7 +57,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/transport/progress.c libgcomm/transport/progress.h \
 	libgcomm/transport/segment.c libgcomm/transport/segment.h \
 	libgcomm/transport/shm.c libgcomm/transport/shm.h \
-	libgcomm/transport/tcp.c libgcomm/transport/tcp.h \
+	libgcomm/transport/net.c libgcomm/transport/net.h \
 	libgcomm/transport/window.c libgcomm/transport/window.h
 
 if HAVE_CUDA
@@ -68,6 +73,8 @@ libgcomm_libruntime_la_SOURCES += \
 	libgcomm/collective/gpu_watch.c libgcomm/collective/gpu_watch.h \
 	libgcomm/collective/gpu_window.c \
 	libgcomm/collective/relay.c libgcomm/collective/relay.h \
+	libgcomm/collective/relay_copier.c libgcomm/collective/relay_copier.h \
+	libgcomm/collective/relay_pieces.c libgcomm/collective/relay_pieces.h \
 	libgcomm/collective/stream_order.c libgcomm/collective/stream_order.h \
 	libgcomm/transport/bulletins.c libgcomm/transport/bulletins.h \
 	libgcomm/transport/gpu_mapping.c libgcomm/transport/gpu_mapping.h

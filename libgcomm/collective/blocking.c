@@ -8,6 +8,8 @@
 #include "libgcomm/collective/host_direct.h"
 #include "libgcomm/collective/select.h"
 
+#include <limits.h>
+
 static bool is_on_gpu(const void *buffer, size_t bytes)
 {
     return bytes && memory_is_on_gpu(buffer);
@@ -22,6 +24,11 @@ static void notice_staging(struct team *team, size_t bytes)
     report_notice(team->standing.roster,
                   "a blocking send, recv or alltoallv takes GPU data through host memory, "
                   "which is slow; use the calls that end in _on_stream");
+}
+
+static gcomm_status_t do_share(struct lane *lane, const struct work *share, void *mover)
+{
+    return host_collective(lane, share, mover);
 }
 
 gcomm_status_t blocking_collective(struct team *team, struct work *work)
@@ -41,7 +48,12 @@ gcomm_status_t blocking_collective(struct team *team, struct work *work)
     }
     if (uses_gpu && work->kind == CALL_ALLTOALLV)
         notice_staging(team, work->bytes);
-    return host_collective(&team->lane, work, uses_gpu ? &gpu_mover : NULL);
+    const struct mover *mover = uses_gpu ? &gpu_mover : NULL;
+    if (team->layout.node_count == 1 || select_strands(&team->layout, work, INT_MAX) == 1)
+        return host_collective(&team->lane, work, mover);
+    TRY(strands_agree_on_cpus(&team->lane, work->call, &team->cpus));
+    return strands_run(&team->strands, &team->lane, work, select_strands(&team->layout, work, team->cpus),
+                       do_share, (void *)mover);
 }
 
 gcomm_status_t blocking_messages(struct team *team, struct transfer *transfers, int count)

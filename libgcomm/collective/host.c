@@ -3,6 +3,7 @@
 #include "libgcomm/collective/exchange.h"
 #include "libgcomm/collective/host_reduce.h"
 #include "libgcomm/collective/host_rounds.h"
+#include "libgcomm/collective/levels.h"
 #include "libgcomm/collective/select.h"
 
 #include <stdlib.h>
@@ -14,11 +15,20 @@ static inline gcomm_status_t reduce_piece(struct lane *lane, const struct piece 
     if (layout->size == 1 || (kind == CALL_REDUCE && select_reduces_in_pipes(layout, piece->bytes)))
         return host_reduce_in_pipes(lane, piece);
     TRY(lane_connect(lane));
-    return kind == CALL_REDUCE_SCATTER && layout->node_count == 1 ? host_reduce_blocks(lane, piece, stride)
-                                                                  : host_reduce_vector(lane, piece);
+    if (layout->node_count > 1)
+        return select_scatters_sums(layout, piece->whole) ? levels_reduce_blocks(lane, piece, stride)
+                                                          : levels_reduce(lane, piece);
+    return kind == CALL_REDUCE_SCATTER ? host_reduce_blocks(lane, piece, stride)
+                                       : host_reduce_vector(lane, piece);
 }
 
-/* Between nodes every rank gets the whole result, and keeps what it wants of it. */
+/* Whether every rank gets the whole result, and keeps what it wants of it. */
+static bool gets_too_much(const struct layout *layout, const struct work *work)
+{
+    return layout->node_count > 1 && call_traits(work->kind)->getters != PARTY_ALL &&
+           !select_scatters_sums(layout, work);
+}
+
 static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece, const struct mover *mover)
 {
     const struct layout *layout = lane->layout;
@@ -27,9 +37,9 @@ static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece
     if (!lane->staging && !(lane->staging = malloc(select_staging_bytes(layout))))
         return FAIL_SYSTEM("allocate a staging buffer");
     char *staging = lane->staging, *result = staging + (blocks > 1 ? layout->rank * bytes : 0);
-    bool is_contiguous = blocks == 1 || bytes == whole->bytes;
+    bool is_contiguous = blocks == 1 || bytes == work_stride(whole);
     for (size_t i = 0; i < (is_contiguous ? 1 : blocks); i++)
-        TRY(mover_copy(mover, MOVE_FROM_USER, staging + i * bytes, piece->send + i * whole->bytes,
+        TRY(mover_copy(mover, MOVE_FROM_USER, staging + i * bytes, piece->send + i * work_stride(whole),
                        is_contiguous ? blocks * bytes : bytes, false));
     struct piece staged = {piece->call, piece->reduction, false, staging, result, bytes, whole};
     if (whole->op == GCOMM_SCALED_SUM) {
@@ -37,7 +47,7 @@ static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece
                    &(struct cpu_reduce_job){&staging, 1, staging, blocks * bytes, .operand = whole->scale});
         staged.reduction = reduction_find(whole->type, GCOMM_SUM);
     }
-    if (layout->node_count > 1) {
+    if (gets_too_much(layout, whole)) {
         staged.recv = staging;
         staged.bytes *= blocks;
     }
@@ -49,8 +59,7 @@ static gcomm_status_t reduce_staged(struct lane *lane, const struct piece *piece
 static gcomm_status_t reduce(struct lane *lane, const struct work *work, const struct mover *mover)
 {
     const struct layout *layout = lane->layout;
-    bool is_staged = mover || work->op == GCOMM_SCALED_SUM ||
-                     (layout->node_count > 1 && call_traits(work->kind)->getters != PARTY_ALL);
+    bool is_staged = mover || work->op == GCOMM_SCALED_SUM || gets_too_much(layout, work);
     struct piece all = {work->call,
                         reduction_find(work->type, work->op),
                         work->send != work->recv && select_streaming(layout, work->bytes),
@@ -61,7 +70,7 @@ static gcomm_status_t reduce(struct lane *lane, const struct work *work, const s
     size_t most = select_piece_bytes(layout, work_sends_blocks(work)), offset = 0;
     do {
         struct piece piece = piece_part(&all, offset, most);
-        TRY(is_staged ? reduce_staged(lane, &piece, mover) : reduce_piece(lane, &piece, work->bytes));
+        TRY(is_staged ? reduce_staged(lane, &piece, mover) : reduce_piece(lane, &piece, work_stride(work)));
         offset += most;
     } while (offset < work->bytes);
     return GCOMM_OK;
@@ -104,6 +113,8 @@ gcomm_status_t host_collective(struct lane *lane, const struct work *work, const
         return host_alltoall(lane, work, mover);
     if (is_on_a_node && (work->kind == CALL_ALLGATHER || work->kind == CALL_ALLGATHERV))
         return host_allgather(lane, work, mover);
+    if (select_moves_in_levels(layout, work))
+        return levels_move(lane, work, mover);
     if (work->kind == CALL_SCATTER && select_scatters_to_all(layout, work->bytes))
         return scatter_to_all(lane, work, mover);
     return move(lane, work, mover);

@@ -1,94 +1,48 @@
 #include "libgcomm/collective/relay.h"
 
-#include "libgcomm/base/backoff.h"
+#include "common/clock.h"
 #include "libgcomm/base/pinned.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/collective/exchange.h"
-#include "libgcomm/collective/host.h"
+#include "libgcomm/collective/relay_pieces.h"
 #include "libgcomm/collective/select.h"
 
-#include <errno.h>
-#include <semaphore.h>
-#include <unistd.h>
+_Static_assert((int)GPU_SERVERS == (int)SELECT_MOST_STRANDS, "each strand has its server");
 
 /* In pinned memory. */
 struct relay {
-    struct mover mover; /* first, so that it leads back here */
-    _Alignas(SHM_LINE_BYTES) char bounce[SELECT_PIECE_BYTES];
     struct gpu_mailbox mailbox;
-    uint64_t taken; /* of the posts */
+    struct gpu_exchange_head request;
+    const struct team *team;
+    uint64_t last_stamp;
+    struct copier copiers[GPU_SERVERS];
     sem_t announced;
     atomic_bool is_stopping;
     pthread_t thread;
     struct lane lane;
+    struct strands *strands;
     struct transfer transfers[GPU_MAX_TRANSFERS];
 };
 
-static gcomm_status_t await_kernel(struct relay *relay, const uint64_t *count, uint64_t expected)
+static gcomm_status_t do_share(struct lane *lane, const struct work *share, void *context)
 {
-    for (int64_t since = clock_now_ns(); __atomic_load_n(count, __ATOMIC_ACQUIRE) != expected;) {
-        long nap_ns = backoff_yield_or_nap(since);
-        if (!nap_ns)
-            continue;
-        TRY(standing_check(relay->lane.channel.waiter.standing));
-        if (relay->is_stopping)
-            return FAIL(GCOMM_ERR_CUDA, "the GPU has stopped working on the team's call");
-        nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
-    }
-    return GCOMM_OK;
+    struct relay *relay = context;
+    return relay_pieces_run(lane, &relay->request, share, &relay->copiers[lane->strand]);
 }
 
-static gcomm_status_t command(struct relay *relay, char *to, const char *from, size_t bytes)
+static gcomm_status_t do_collective(struct relay *relay)
 {
-    struct gpu_mailbox *mailbox = &relay->mailbox;
-    mailbox->to = to;
-    mailbox->from = from;
-    mailbox->bytes = bytes;
-    __atomic_store_n(&mailbox->commanded, mailbox->commanded + 1, __ATOMIC_RELEASE);
-    for (int server = 0; to && server < GPU_SERVERS; server++)
-        TRY(await_kernel(relay, &mailbox->served[server], mailbox->commanded));
-    return GCOMM_OK;
+    struct work work = relay_pieces_work(relay->lane.layout, &relay->request);
+    return strands_run(&relay->strands, &relay->lane, &work, relay->request.servers, do_share, relay);
 }
 
-static gcomm_status_t copy(const struct mover *mover, enum move move, char *to, const char *from,
-                           size_t bytes)
+static gcomm_status_t do_transfers(struct relay *relay)
 {
-    struct relay *relay = (struct relay *)mover;
-    for (size_t done = 0; done < bytes; done += sizeof relay->bounce) {
-        size_t part = MIN(bytes - done, sizeof relay->bounce);
-        if (move == MOVE_TO_USER)
-            memcpy(relay->bounce, from + done, part);
-        TRY(command(relay, move == MOVE_FROM_USER ? relay->bounce : to + done,
-                    move == MOVE_TO_USER ? relay->bounce : from + done, part));
-        if (move == MOVE_FROM_USER)
-            memcpy(to + done, relay->bounce, part);
-    }
-    return GCOMM_OK;
-}
-
-static gcomm_status_t reduce(struct relay *relay, const struct gpu_exchange_head *request)
-{
-    struct call call = request->launch.call;
-    struct call_fields fields = call_fields(call);
-    struct work work = {call,
-                        fields.kind,
-                        fields.type,
-                        fields.op,
-                        (int)call.detail,
-                        request->send,
-                        request->recv,
-                        fields.count * type_size(fields.type),
-                        .scale = request->scale};
-    return host_collective(&relay->lane, &work, &relay->mover);
-}
-
-static gcomm_status_t move(struct relay *relay, const struct gpu_exchange_arguments *request)
-{
-    const struct gpu_launch *launch = &request->head.launch;
+    const struct gpu_launch *launch = &relay->request.launch;
     bool is_message = launch->route == GPU_MESSAGE;
     int count = 0;
-    for (uint32_t i = 0; i < request->head.transfer_count; i++) {
-        const struct gpu_transfer *given = &request->transfers[i];
+    for (uint32_t i = 0; i < relay->request.transfer_count; i++) {
+        const struct gpu_transfer *given = &relay->mailbox.request.transfers[i];
         if (given->peer != GPU_RELAYED)
             continue;
         relay->transfers[count++] = (struct transfer){
@@ -102,17 +56,38 @@ static gcomm_status_t move(struct relay *relay, const struct gpu_exchange_argume
             .follows = given->follows_previous,
         };
     }
-    return exchange(&relay->lane, relay->transfers, count, &relay->mover);
+    TRY(exchange(&relay->lane, relay->transfers, count, &relay->copiers->mover));
+    return copier_command(relay->copiers, (struct gpu_command){.is_last = true}, NULL);
+}
+
+static gcomm_status_t take_request(struct relay *relay)
+{
+    struct gpu_mailbox *mailbox = &relay->mailbox;
+    for (int64_t since = clock_now_ns(); !__atomic_load_n(&mailbox->is_posted, __ATOMIC_ACQUIRE);) {
+        uint64_t stamp = __atomic_load_n(&mailbox->asked->stamp, __ATOMIC_RELAXED);
+        if (stamp != relay->last_stamp) {
+            TRY(copier_read_lines(relay->copiers, &relay->request, mailbox->asked, sizeof relay->request,
+                                  stamp));
+            relay->request.launch.call.turn = stamp;
+            relay->last_stamp = stamp;
+            return GCOMM_OK;
+        }
+        TRY(copier_pause(relay->copiers, since));
+    }
+    mailbox->is_posted = false;
+    relay->request = mailbox->request.head;
+    return GCOMM_OK;
 }
 
 static gcomm_status_t take_call(struct relay *relay)
 {
-    const struct gpu_exchange_arguments *request = &relay->mailbox.request;
+    const struct gpu_exchange_head *request = &relay->request;
     TRY(standing_check(relay->lane.channel.waiter.standing));
-    TRY(await_kernel(relay, &relay->mailbox.posted, ++relay->taken));
+    TRY(take_request(relay));
+    for (int i = 0; i < request->servers; i++)
+        copier_begin(&relay->copiers[i], &relay->mailbox, i, request->servers);
     standing_forget_wait(relay->lane.channel.waiter);
-    TRY(request->head.transfer_count ? move(relay, request) : reduce(relay, &request->head));
-    return command(relay, NULL, NULL, 0);
+    return request->transfer_count ? do_transfers(relay) : do_collective(relay);
 }
 
 /* After a failure, the watch lets the kernels go. */
@@ -120,7 +95,7 @@ static void *serve(void *argument)
 {
     struct relay *relay = argument;
     gcomm_status_t status = GCOMM_OK;
-    while (status == GCOMM_OK && TEMP_FAILURE_RETRY(sem_wait(&relay->announced)) == 0 && !relay->is_stopping)
+    while (status == GCOMM_OK && (thread_await(&relay->announced), !relay->is_stopping))
         status = take_call(relay);
     if (status != GCOMM_OK && !relay->is_stopping)
         standing_fail(relay->lane.channel.waiter.standing, "a stream", status);
@@ -131,10 +106,12 @@ gcomm_status_t relay_start(struct team *team, struct relay **started)
 {
     struct relay *relay;
     TRY(pinned_take(sizeof *relay, (void **)&relay));
-    relay->mover.copy = copy;
+    for (int i = 0; i < GPU_SERVERS; i++)
+        relay->copiers[i] = (struct copier){.standing = &team->standing, .is_stopping = &relay->is_stopping};
+    relay->team = team;
     sem_init(&relay->announced, 0, 0);
     lane_init(&relay->lane, &team->layout, team->lane.channel.progress,
-              (struct waiter){&team->standing, BOARD_STREAM});
+              (struct waiter){&team->standing, BOARD_STREAM}, 0);
     gcomm_status_t status = thread_start("gcomm-relay", serve, relay, &relay->thread);
     if (status == GCOMM_OK)
         *started = relay;
@@ -149,10 +126,18 @@ static void wake_thread(void *relay)
     sem_post(&((struct relay *)relay)->announced);
 }
 
-gcomm_status_t relay_announce(struct relay *relay, CUstream stream, struct gpu_mailbox **mailbox)
+/* A callback takes longer than a small call, but nothing else tells of a graph's replay. */
+gcomm_status_t relay_announce(struct relay *relay, const struct stream_turn *turn, const struct work *work,
+                              struct gpu_exchange_head *head)
 {
-    *mailbox = &relay->mailbox;
-    return CUDA_STATUS(cuLaunchHostFunc, stream, wake_thread, relay);
+    head->mailbox = &relay->mailbox;
+    /* One CPU is left to the program, which likely spins as it waits for the stream. */
+    if (work)
+        TRY(relay_pieces_plan(relay->lane.layout, work, relay->team->cpus - 1, head));
+    if (turn->captured)
+        return CUDA_STATUS(cuLaunchHostFunc, turn->stream, wake_thread, relay);
+    wake_thread(relay);
+    return GCOMM_OK;
 }
 
 void relay_release(struct relay *relay)
@@ -160,6 +145,7 @@ void relay_release(struct relay *relay)
     relay->is_stopping = true;
     sem_post(&relay->announced);
     pthread_join(relay->thread, NULL);
+    strands_release(relay->strands);
     lane_release(&relay->lane);
     pinned_give_back(relay);
 }

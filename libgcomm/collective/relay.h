@@ -4,15 +4,17 @@
 #pragma once
 
 #include "kernels/gpu_kernels.h"
-#include "libgcomm/base/cuda.h"
+#include "libgcomm/collective/stream_order.h"
 #include "libgcomm/collective/team.h"
 
 struct relay;
 
 gcomm_status_t relay_start(struct team *team, struct relay **started);
 
-/* Wakes the thread when the stream gets here. The next kernel on it posts to `mailbox`. */
-gcomm_status_t relay_announce(struct relay *relay, CUstream stream, struct gpu_mailbox **mailbox);
+/* Completes the head of the stream's next kernel, and makes the thread look for that. With `work` the relay
+ * does the call whole, and otherwise the kernel's transfers that are marked for it. */
+gcomm_status_t relay_announce(struct relay *relay, const struct stream_turn *turn, const struct work *work,
+                              struct gpu_exchange_head *head);
 
 /* Once no stream uses it. */
 void relay_release(struct relay *relay);

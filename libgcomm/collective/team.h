@@ -1,7 +1,7 @@
 /* A team's state. Nothing is connected or allocated until a call needs it. */
 #pragma once
 
-#include "libgcomm/collective/lane.h"
+#include "libgcomm/collective/strands.h"
 
 struct team {
     struct standing standing;
@@ -14,7 +14,9 @@ struct team {
     struct team *failed;  /* an earlier attempt at shrinking, whose links must stay open for now */
     bool is_shrunk;
     bool has_noticed_staging;
+    uint8_t cpus;     /* see strands_agree_on_cpus */
     struct lane lane; /* for blocking calls */
+    struct strands *strands;
 };
 
 struct founding {

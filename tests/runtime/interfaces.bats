@@ -114,6 +114,7 @@ expect_traffic() {
 @test "named interfaces carry the traffic, in their order" {
     add_network enP1s0 10.78.0.@/24
     GCOMM_INTERFACES='enP*,eth0' expect_traffic enP1s0 eth0
+    launchers=(with_gcommd)
     GCOMM_INTERFACES='eth0, enP1s0' expect_traffic eth0 enP1s0
     run in_sandbox srun -N4 --gcomm-interfaces=enP1s0 printenv MASTER_ADDR
     expect_lines 10.78.0.1{,,,}
@@ -127,6 +128,7 @@ expect_traffic() {
         printf 'fdb append 00:00:00:00:00:00 dev slow dst 10.78.0.%s\n' {1..4} | on_host "$node" bridge -batch -
     done
     isolate_eth0 on
+    launchers=(with_gcommd)
     expect_traffic eth1 slow
     GCOMM_INTERFACES=slow run in_sandbox srun -N4 --gcomm "$EXAMPLE"
     expect_sums 4
@@ -137,7 +139,8 @@ expect_traffic() {
     add_network eth1 'fd77::@/64 nodad'
     isolate_eth0 on
     expect_traffic eth1 eth0
-    GCOMM_INTERFACES=eth1 expect_right_sums
+    GCOMM_INTERFACES=eth1 run with_gcommd "$EXAMPLE"
+    expect_sums 4
 }
 
 @test "a black hole on the best network does not hold the step up" {
@@ -163,6 +166,7 @@ expect_traffic() {
         grep -q called calls
         kill $stranger
         wait $stranger || stranger=''
+        launchers=(with_gcommd)
     done
 }
 

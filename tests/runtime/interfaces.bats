@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Nodes with several networks, some of which mislead. srun is on eth0's; eth1's joins the nodes alone.
-# shellcheck disable=SC2016 # the inner shells expand them
+# shellcheck disable=SC2016,SC2030,SC2031 # the inner shells expand them, and setup sets each test's launchers
 load common
 
 export SANDBOX_TIMEOUT=30
@@ -34,7 +34,8 @@ with_gcommd() { in_sandbox srun -N4 -n4 --gcomm "$@"; }
 
 # Its daemons talk to mpirun alone, whereas Slurm's PMIx needs eth0 to join the nodes.
 with_mpirun() {
-    in_sandbox salloc -Q -N4 -n4 mpirun.openmpi --bind-to none --mca oob_tcp_if_include 10.77.0.0/24 --mca routed direct "$@"
+    in_sandbox salloc -Q -N4 -n4 mpirun.openmpi --bind-to none --mca oob_tcp_if_include 10.77.0.0/24 \
+        --mca routed direct --mca odls_base_sigkill_timeout 0 "$@"
 }
 
 # configure HOST LINE...: for `ip`, with @ as the node's number. teardown removes the links of group 7.

@@ -19,6 +19,7 @@ enum {
 };
 
 static pthread_mutex_t seat_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int64_t in_flight_ns;
 
 static bool is_founder(const struct standing *standing, int process)
 {
@@ -122,10 +123,15 @@ static bool has_data_in_flight(int fd)
            state.tcpi_state == TCP_ESTABLISHED && (state.tcpi_unacked || state.tcpi_probes);
 }
 
+void standing_note_data_in_flight(void)
+{
+    in_flight_ns = clock_now_ns();
+}
+
 /* While the network holds some of its data, a process that waits is not part of a deadlock. */
 static int64_t find_idle_since(const struct roster *roster, int64_t since_ns, int64_t now_ns)
 {
-    static _Atomic int64_t looked_ns, in_flight_ns;
+    static _Atomic int64_t looked_ns;
     if (roster->table->node_count > 1 && now_ns - MAX(since_ns, looked_ns) >= LINKS_LOOK_NS) {
         looked_ns = now_ns;
         if (descriptor_any(has_data_in_flight))

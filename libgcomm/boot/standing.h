@@ -54,6 +54,9 @@ gcomm_status_t standing_check(struct standing *standing);
 /* The same for a wait on `peer` that is about to sleep, for BACKOFF_LONGEST_SLEEP_MS at most. */
 gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns);
 
+/* For a wait on data that no socket shows. It is then not taken for part of a deadlock. */
+void standing_note_data_in_flight(void);
+
 gcomm_status_t standing_await_descriptor(struct waiter waiter, int peer, int fd, short events);
 
 /* For a wait that cannot end, because `peer` is gone. */

@@ -27,6 +27,14 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_CHECK_HEADER([slurm/spank.h], [have_slurm=yes], [have_slurm="no (slurm/spank.h was not found)"])
 AM_CONDITIONAL([HAVE_SLURM], [test "$have_slurm" = yes])
 
+AC_ARG_WITH([verbs], [AS_HELP_STRING([--without-verbs], [leave out InfiniBand and RoCE])], [], [with_verbs=check])
+have_verbs="no (--without-verbs)"
+AS_IF([test "$with_verbs" != no], [AC_CHECK_DECL([ibv_is_fork_initialized], [have_verbs=yes],
+    [have_verbs="no (infiniband/verbs.h of rdma-core 35 or later was not found)"],
+    [[#include <infiniband/verbs.h>]])])
+AS_IF([test "$with_verbs" = yes && test "$have_verbs" != yes], [AC_MSG_ERROR([RDMA support: $have_verbs])])
+AM_CONDITIONAL([HAVE_VERBS], [test "$have_verbs" = yes])
+
 AC_ARG_WITH([cuda],
     [AS_HELP_STRING([--with-cuda=DIR], [the CUDA Toolkit, 12.4 or later @<:@default: the one of nvcc@:>@])],
     [], [with_cuda=check])
@@ -69,3 +77,4 @@ AC_OUTPUT
 
 AC_MSG_NOTICE([Slurm plugin: $have_slurm])
 AC_MSG_NOTICE([GPU support:  $have_cuda])
+AC_MSG_NOTICE([RDMA support: $have_verbs])

@@ -54,8 +54,31 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/transport/progress.c libgcomm/transport/progress.h \
 	libgcomm/transport/segment.c libgcomm/transport/segment.h \
 	libgcomm/transport/shm.c libgcomm/transport/shm.h \
-	libgcomm/transport/net.c libgcomm/transport/net.h \
+	libgcomm/transport/link_end.h \
+	libgcomm/transport/net.c libgcomm/transport/net.h libgcomm/transport/net_message.h \
+	libgcomm/transport/tcp.c libgcomm/transport/tcp.h \
+	libgcomm/transport/verbs.h \
+	libgcomm/transport/verbs_choice.c libgcomm/transport/verbs_choice.h \
 	libgcomm/transport/window.c libgcomm/transport/window.h
+
+if HAVE_VERBS
+libgcomm_libruntime_la_SOURCES += \
+	libgcomm/transport/verbs_budget.c libgcomm/transport/verbs_budget.h \
+	libgcomm/transport/verbs_cards.c libgcomm/transport/verbs_cards.h \
+	libgcomm/transport/verbs_handshake.c libgcomm/transport/verbs_handshake.h \
+	libgcomm/transport/verbs_library.c libgcomm/transport/verbs_library.h \
+	libgcomm/transport/verbs_link.c libgcomm/transport/verbs_link.h \
+	libgcomm/transport/verbs_owned.c libgcomm/transport/verbs_owned.h \
+	libgcomm/transport/verbs_pool.c libgcomm/transport/verbs_pool.h \
+	libgcomm/transport/verbs_proof.c libgcomm/transport/verbs_proof.h \
+	libgcomm/transport/verbs_rail.c libgcomm/transport/verbs_rail.h \
+	libgcomm/transport/verbs_receive.c \
+	libgcomm/transport/verbs_region.c libgcomm/transport/verbs_region.h \
+	libgcomm/transport/verbs_routes.c libgcomm/transport/verbs_routes.h \
+	libgcomm/transport/verbs_send.c
+else
+libgcomm_libruntime_la_SOURCES += libgcomm/transport/verbs_absent.c
+endif
 
 if HAVE_CUDA
 libgcomm_libruntime_la_SOURCES += \

@@ -19,7 +19,7 @@ build_configure() {
     if [[ ! -e Makefile || $(cat setup.arguments 2>/dev/null) != "$*" ]]; then
         [[ ! -e Makefile ]] || build_step "Cleaning, because the arguments changed" make clean
         build_step "Configuring" "$source/configure" "$@"
-        sed -n 's/^configure: \(Slurm plugin\|GPU support\)/  \1/p' setup.log
+        sed -n 's/^configure: \(Slurm plugin\|GPU support\|RDMA support\)/  \1/p' setup.log
         echo "$*" >setup.arguments
     fi
     build_step "Updating the Makefile" make Makefile

@@ -35,17 +35,29 @@ gcomm_status_t channel_dial(const struct channel *channel, int peer, int *fd)
     return *fd < 0 ? channel_fail_missing(channel, peer) : GCOMM_OK;
 }
 
+gcomm_status_t channel_take_end(const struct channel *channel, int peer, struct link_end *end)
+{
+    return progress_take_link(channel->progress, key_of(channel, peer, channel->rank), 0, end);
+}
+
+static gcomm_status_t take_local(const struct channel *channel, int peer, int timeout_ms, int *fd)
+{
+    struct link_end end;
+    TRY(progress_take_link(channel->progress, key_of(channel, peer, channel->rank), timeout_ms, &end));
+    *fd = end.fd;
+    return GCOMM_OK;
+}
+
 gcomm_status_t channel_take(const struct channel *channel, int peer, int *fd)
 {
-    return progress_take_link(channel->progress, key_of(channel, peer, channel->rank), 0, fd);
+    return take_local(channel, peer, 0, fd);
 }
 
 gcomm_status_t channel_await(const struct channel *channel, int peer, int *fd)
 {
     int64_t since = clock_now_ns();
     for (bool gone = false;; gone = channel_peer_is_gone(channel, peer)) {
-        TRY(progress_take_link(channel->progress, key_of(channel, peer, channel->rank),
-                               gone ? 0 : AWAIT_LOOK_MS, fd));
+        TRY(take_local(channel, peer, gone ? 0 : AWAIT_LOOK_MS, fd));
         if (*fd >= 0)
             return GCOMM_OK;
         TRY(gone ? channel_fail_missing(channel, peer) : channel_check_wait(channel, peer, since));

@@ -17,7 +17,10 @@ struct channel {
 /* Waits only until the peer's program has started. */
 gcomm_status_t channel_dial(const struct channel *channel, int peer, int *fd);
 
-/* Takes the next link that the peer has dialled, or sets `fd` to -1 if there is none yet. */
+/* Takes the next link that the peer has dialled, or sets its `fd` to -1 if there is none yet. */
+gcomm_status_t channel_take_end(const struct channel *channel, int peer, struct link_end *end);
+
+/* The same for a peer on this node, whose link is only a descriptor. */
 gcomm_status_t channel_take(const struct channel *channel, int peer, int *fd);
 
 /* The same, but it waits. */

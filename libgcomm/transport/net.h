@@ -3,12 +3,13 @@
 #pragma once
 
 #include "libgcomm/transport/links.h"
+#include "libgcomm/transport/net_message.h"
 
 struct net_link {
     bool is_open;
     struct channel channel;
     int peer;
-    int fd;
+    struct link_end end;
 };
 
 /* One end dials, which never waits for the other's call. That finds the link not open until then. */
@@ -17,26 +18,16 @@ gcomm_status_t net_open(const struct channel *channel, int peer, bool dials, str
 /* Takes one that is not open too. */
 void net_close(struct net_link *link);
 
-/* What is left of one. The caller may reuse whatever `data` has moved past. */
-struct net_message {
-    struct call call;
-    size_t call_left;
-    char *data;
-    size_t data_left;
-};
+/* For a call that has failed in the middle of a message. From then on no card touches the message's data, and
+ * the link can only be closed. The peer sees no end until then. */
+void net_abandon(const struct net_link *link);
 
-static inline bool net_is_done(const struct net_message *message)
-{
-    return !message->call_left && !message->data_left;
-}
-
-/* These two do not wait. They only ever set `has_moved`. */
+/* These two do not wait. They only ever set `has_moved`. A message is given to them until it is done. */
 gcomm_status_t net_send_some(const struct net_link *link, struct net_message *message, bool *has_moved);
 gcomm_status_t net_receive_some(const struct net_link *link, struct call call, struct net_message *message,
                                 bool *has_moved);
 
-/* Whether nothing waits for room at the receiver. Linux would drop that some minutes after the sender's exit.
- */
+/* Whether all that net_send_some has taken will arrive, even if the sender exits now. */
 bool net_has_sent_all(const struct net_link *link);
 
 /* For a wait that has lasted. Fails once the other node has stopped answering. */

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/base/thread.h"
+#include "libgcomm/transport/tcp.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -27,12 +28,13 @@ struct caller {
     struct greeting greeting;
     size_t received;
     int64_t since_ns;
+    bool is_remote;
 };
 
 struct parked_link {
     struct parked_link *next;
     struct link_key key;
-    int fd;
+    struct link_end end;
 };
 
 struct progress {
@@ -82,7 +84,8 @@ static void accept_caller(struct progress *progress, int listener)
     if (fd < 0)
         return;
     set_accept_error(progress, 0);
-    struct caller caller = {.since_ns = clock_now_ns()};
+    struct caller caller = {.since_ns = clock_now_ns(),
+                            .is_remote = listener == progress->roster->tcp_listener};
     auth_new_nonce(&caller.challenge);
     if ((listener == progress->roster->local_listener && !local_socket_peer_is_same_user(fd)) ||
         send(fd, &caller.challenge, sizeof caller.challenge, MSG_NOSIGNAL) != sizeof caller.challenge) {
@@ -96,14 +99,67 @@ static void accept_caller(struct progress *progress, int listener)
 }
 
 /* Under the lock. */
-static void park(struct progress *progress, struct parked_link *link, struct link_key key, int fd)
+static void park(struct progress *progress, struct parked_link *link, struct link_key key,
+                 struct link_end end)
 {
-    struct parked_link **end = &progress->parked;
-    while (*end)
-        end = &(*end)->next;
-    *link = (struct parked_link){NULL, key, fd};
-    *end = link;
+    struct parked_link **last = &progress->parked;
+    while (*last)
+        last = &(*last)->next;
+    *link = (struct parked_link){NULL, key, end};
+    *last = link;
     pthread_cond_broadcast(&progress->changed);
+}
+
+/* Under one lock, so that the link is there once the caller goes on, but is not used before the last words.
+ */
+static bool send_and_park(struct progress *progress, const void *words, size_t size, struct link_key key,
+                          struct link_end end)
+{
+    struct parked_link *link = malloc(sizeof *link);
+    if (!link)
+        return false;
+    pthread_mutex_lock(&progress->lock);
+    send(end.fd, words, size, MSG_NOSIGNAL);
+    park(progress, link, key, end);
+    pthread_mutex_unlock(&progress->lock);
+    return true;
+}
+
+struct handshake {
+    struct progress *progress;
+    struct greeting_answer answer;
+    struct link_key key;
+    int fd;
+};
+
+static void *shake_hands(void *argument)
+{
+    struct handshake handshake = *(struct handshake *)argument;
+    struct link_end end = {.fd = handshake.fd};
+    free(argument);
+    tcp_prepare(end.fd);
+    send(end.fd, &handshake.answer, sizeof handshake.answer, MSG_NOSIGNAL);
+    if (!verbs_answer(handshake.progress->roster, end.fd, &end.verbs) ||
+        !send_and_park(handshake.progress, &(char){0}, VERBS_LAST_WORD_BYTES, handshake.key, end))
+        link_end_close(end);
+    return NULL;
+}
+
+/* It takes a thread, since it waits for the caller and for the cards. A caller that is dropped calls again.
+ */
+static bool begin_handshake(struct handshake handshake)
+{
+    pthread_t thread;
+    struct handshake *copy = malloc(sizeof *copy);
+    if (copy)
+        *copy = handshake;
+    if (copy && thread_start("gcomm-handshake", shake_hands, copy, &thread) == GCOMM_OK) {
+        pthread_detach(thread);
+        return true;
+    }
+    free(copy);
+    set_accept_error(handshake.progress, EAGAIN);
+    return false;
 }
 
 /* Returns whether the link was kept. */
@@ -115,21 +171,16 @@ static bool answer_caller(struct progress *progress, int fd, const struct caller
     if (!auth_verify(key, AUTH_CALLER, &caller->challenge, claims, sizeof *claims, &caller->greeting.proof) ||
         claims->to != (uint32_t)roster->rank)
         return false;
-    struct parked_link *link = NULL;
-    if (claims->generation == roster->generation && !(link = malloc(sizeof *link)))
-        return false;
     struct greeting_answer answer = {.generation = roster->generation};
     auth_prove(key, AUTH_LISTENER, &claims->challenge, &answer.generation, sizeof answer.generation,
                &answer.proof);
-
-    /* Under one lock, so that the link is there once the caller goes on, but is not used before the answer.
-     */
-    pthread_mutex_lock(&progress->lock);
-    send(fd, &answer, sizeof answer, MSG_NOSIGNAL);
-    if (link)
-        park(progress, link, claims->key, fd);
-    pthread_mutex_unlock(&progress->lock);
-    return link;
+    if (claims->generation != roster->generation) {
+        send(fd, &answer, sizeof answer, MSG_NOSIGNAL);
+        return false;
+    }
+    if (caller->is_remote && verbs_needs_handshake(roster))
+        return begin_handshake((struct handshake){progress, answer, claims->key, fd});
+    return send_and_park(progress, &answer, sizeof answer, claims->key, (struct link_end){.fd = fd});
 }
 
 static void hear_caller(struct progress *progress, int index)
@@ -205,34 +256,35 @@ gcomm_status_t progress_start(const struct roster *roster, struct progress **sta
     return status;
 }
 
-static int unpark(struct parked_link **at)
+static struct link_end unpark(struct parked_link **at)
 {
     struct parked_link *link = *at;
-    int fd = link->fd;
+    struct link_end end = link->end;
     *at = link->next;
     free(link);
-    return fd;
+    return end;
 }
 
-static int find_link(struct progress *progress, struct link_key key)
+static struct link_end find_link(struct progress *progress, struct link_key key)
 {
     for (struct parked_link **at = &progress->parked; *at; at = &(*at)->next)
         if (memcmp(&(*at)->key, &key, sizeof key) == 0)
             return unpark(at);
-    return -1;
+    return (struct link_end){.fd = -1};
 }
 
-gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms, int *fd)
+gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms,
+                                  struct link_end *end)
 {
     struct timespec deadline = clock_deadline((int64_t)timeout_ms * 1000000);
     pthread_mutex_lock(&progress->lock);
-    for (bool late = !timeout_ms; (*fd = find_link(progress, key)) < 0 && !late;)
+    for (bool late = !timeout_ms; (*end = find_link(progress, key)).fd < 0 && !late;)
         late = pthread_cond_clockwait(&progress->changed, &progress->lock, CLOCK_MONOTONIC, &deadline);
-    int error = *fd < 0 ? progress->accept_error : 0;
+    int error = end->fd < 0 ? progress->accept_error : 0;
     pthread_mutex_unlock(&progress->lock);
     if (error)
-        return FAIL(GCOMM_ERR_SYSTEM, "cannot accept a link from another rank: %s; raise `ulimit -n`",
-                    strerror(error));
+        return FAIL(GCOMM_ERR_SYSTEM, "cannot accept a link from another rank: %s; raise `ulimit -%c`",
+                    strerror(error), error == EAGAIN ? 'u' : 'n');
     return GCOMM_OK;
 }
 
@@ -250,7 +302,7 @@ gcomm_status_t progress_link_within(struct progress *progress, struct link_key k
         return FAIL_SYSTEM("connect two ranks of one process");
     }
     pthread_mutex_lock(&progress->lock);
-    park(progress, link, key, far);
+    park(progress, link, key, (struct link_end){.fd = far});
     pthread_mutex_unlock(&progress->lock);
     return GCOMM_OK;
 }
@@ -261,7 +313,7 @@ void progress_discard_links(struct progress *progress, uint64_t team_id, uint32_
     for (struct parked_link **at = &progress->parked; *at;) {
         struct link_key key = (*at)->key;
         if (key.team_id == team_id && (key.epoch < epoch || (key.epoch == epoch && (int)key.to == to)))
-            descriptor_close(unpark(at));
+            link_end_close(unpark(at));
         else
             at = &(*at)->next;
     }

@@ -4,13 +4,15 @@
 
 #include "libgcomm/boot/roster.h"
 #include "libgcomm/transport/greeting.h"
+#include "libgcomm/transport/link_end.h"
 
 struct progress;
 
 gcomm_status_t progress_start(const struct roster *roster, struct progress **started);
 
-/* Hands over the oldest link with that key, or sets `fd` to -1 if none comes in time. */
-gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms, int *fd);
+/* Hands over the oldest link with that key, or sets its `fd` to -1 if none comes in time. */
+gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms,
+                                  struct link_end *end);
 
 /* Makes a link to a rank in this process, and gives the caller's end. */
 gcomm_status_t progress_link_within(struct progress *progress, struct link_key key, int *fd);

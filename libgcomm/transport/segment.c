@@ -1,6 +1,7 @@
 #include "libgcomm/transport/segment.h"
 
 #include "libgcomm/base/descriptor.h"
+#include "libgcomm/transport/verbs.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -23,6 +24,7 @@ static gcomm_status_t map(int memory, size_t bytes, struct segment *segment)
     if (base == MAP_FAILED)
         return FAIL_SYSTEM("map shared memory");
     *segment = (struct segment){base, bytes};
+    verbs_lend_memory(base, bytes, MEMORY_PAGEABLE);
     return GCOMM_OK;
 }
 
@@ -61,8 +63,15 @@ gcomm_status_t segment_share(const struct channel *channel, const int *members, 
     return segment_accept(channel, members[0], link, bytes, segment);
 }
 
+void segment_withdraw(const struct segment *segment)
+{
+    if (segment->base)
+        verbs_reclaim_memory(segment->base);
+}
+
 void segment_release(struct segment *segment)
 {
+    segment_withdraw(segment);
     if (segment->base)
         munmap(segment->base, segment->bytes);
     segment->base = NULL;

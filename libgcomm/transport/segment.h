@@ -21,5 +21,8 @@ gcomm_status_t segment_accept(const struct channel *channel, int peer, int link,
 gcomm_status_t segment_share(const struct channel *channel, const int *members, int member_count,
                              size_t bytes, struct segment *segment);
 
+/* Takes it from the RDMA cards, which pin its pages, and leaves it mapped. */
+void segment_withdraw(const struct segment *segment);
+
 /* Takes one that was never shared too. */
 void segment_release(struct segment *segment);

@@ -1,0 +1,43 @@
+/* Messages between nodes over InfiniBand or RoCE: all that the rest of the library sees of it. Peers here are
+ * ranks of the roster. docs/network.md has the protocol. */
+#pragma once
+
+#include "libgcomm/base/memory.h"
+#include "libgcomm/boot/standing.h"
+#include "libgcomm/transport/net_message.h"
+
+enum {
+    VERBS_LAST_WORD_BYTES = 1,
+};
+
+struct verbs_link;
+
+/* Whether the greeting on a link between nodes is followed by a handshake. */
+bool verbs_needs_handshake(const struct roster *roster);
+
+/* The caller's side of it, if there is one. Leaves `link` NULL where the ends agree on TCP. */
+gcomm_status_t verbs_dial(struct waiter waiter, int peer, int fd, struct verbs_link **link);
+
+/* The listener's side, which leaves all reports to the caller's. Returns false if the link is of no use.
+ * Otherwise the caller waits for VERBS_LAST_WORD_BYTES more. */
+bool verbs_answer(const struct roster *roster, int fd, struct verbs_link **link);
+
+/* These two fail only with GCOMM_ERR_PEER, undescribed, once they need a peer that has left, or are halted. */
+gcomm_status_t verbs_send_some(struct verbs_link *link, struct net_message *message, bool *has_moved);
+gcomm_status_t verbs_receive_some(struct verbs_link *link, struct net_message *message, bool *has_moved);
+
+bool verbs_has_sent_all(const struct verbs_link *link);
+
+/* For a wait that has lasted. A card's error comes up only here, since a peer's exit causes some too. */
+gcomm_status_t verbs_check_path(struct verbs_link *link, bool peer_has_left);
+
+/* Ends whatever the cards are doing for the link, and gives its buffers back. */
+void verbs_halt(struct verbs_link *link);
+
+void verbs_close(struct verbs_link *link);
+
+/* From now on, cards may register that memory of the library's own and move messages in it without a copy. */
+void verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind);
+
+/* Before it is unmapped, and once no message is in it. */
+void verbs_reclaim_memory(const char *base);

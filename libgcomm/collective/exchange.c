@@ -98,7 +98,8 @@ __attribute__((noinline)) static gcomm_status_t wait_slowly(const struct lane *l
     return GCOMM_OK;
 }
 
-gcomm_status_t exchange(struct lane *lane, struct transfer *transfers, int count, const struct mover *mover)
+static inline gcomm_status_t advance_all(struct lane *lane, struct transfer *transfers, int count,
+                                         const struct mover *mover)
 {
     static const struct idleness fresh = {BACKOFF_SPINS, .gone = -1};
     struct idleness idleness = fresh;
@@ -121,6 +122,17 @@ gcomm_status_t exchange(struct lane *lane, struct transfer *transfers, int count
         else
             TRY(wait_slowly(lane, first, end, &idleness));
     }
+}
+
+gcomm_status_t exchange(struct lane *lane, struct transfer *transfers, int count, const struct mover *mover)
+{
+    gcomm_status_t status = advance_all(lane, transfers, count, mover);
+    for (int i = 0; status != GCOMM_OK && i < count; i++) {
+        const struct wire *wire = transfers[i].is_done ? NULL : wire_of(lane, &transfers[i]);
+        if (wire && wire->is_open && !wire->is_local)
+            net_abandon(wire->link);
+    }
+    return status;
 }
 
 void exchange_release(struct lane *lane, const struct transfer *transfer)

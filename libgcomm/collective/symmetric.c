@@ -94,6 +94,7 @@ gcomm_status_t symmetric_free(struct team *team, struct call call, struct window
         return GCOMM_OK;
     }
     /* A peer that still has its part may point this rank to it, so the mapping stays. */
+    segment_withdraw(&window->host);
     if (window->host.base)
         madvise(window->own_part, window->part_bytes, MADV_REMOVE);
     free(window->gpu);

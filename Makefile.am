@@ -24,3 +24,4 @@ include tests/faults/Makefile.am
 include tests/launch/Makefile.am
 include tests/plan/Makefile.am
 include tests/runtime/Makefile.am
+include tests/verbs/Makefile.am

@@ -102,7 +102,7 @@ def reorder(step: Step) -> None:
 @kind(weight=2)
 def stop(step: Step) -> None:
     culprit = step.lay_out()
-    step.start(slow_notice=3 if step.cluster.uses_gpu else 1)
+    step.start(slow_notice=step.cluster.slow_seconds)
     step.wait_for_a_moment()
     step.signal([step.ranks[culprit].process], signal.SIGSTOP)
     step.wait_for("the notice", step.messages)
@@ -113,7 +113,7 @@ def stop(step: Step) -> None:
 
 @kind()
 def time_out(step: Step) -> None:
-    culprit, seconds = step.lay_out(), 3 if step.cluster.uses_gpu else 1
+    culprit, seconds = step.lay_out(), step.cluster.slow_seconds
     step.start(timeout=seconds)
     step.wait_for_a_moment()
     since = step.signal([step.ranks[culprit].process], signal.SIGSTOP)
@@ -157,7 +157,7 @@ def stop_daemon(step: Step) -> None:
 @kind(needs_nodes=True)
 def stop_node(step: Step) -> None:
     culprit = step.lay_out(nodes=2)
-    step.start(slow_notice=3 if step.cluster.uses_gpu else 1, node_timeout=NODE_TIMEOUT)
+    step.start(slow_notice=step.cluster.slow_seconds, node_timeout=NODE_TIMEOUT)
     step.wait_for_a_moment()
     node = step.ranks[culprit].node
     everything = step.cluster.guests(node)
@@ -171,7 +171,7 @@ def stop_node(step: Step) -> None:
 @kind()
 def suspend(step: Step) -> None:
     step.lay_out()
-    seconds = 3 if step.cluster.uses_gpu else 2
+    seconds = max(step.cluster.slow_seconds, 2)
     step.start(timeout=seconds, slow_notice=seconds, node_timeout=NODE_TIMEOUT)
     step.wait_for_a_moment()
     assert step.launcher

@@ -40,7 +40,7 @@ class Step:
     def __init__(self, cluster: Cluster, rng: random.Random, slack: int, mps: str | None) -> None:
         self.cluster, self.rng, self.slack = cluster, rng, slack
         self.node_count = rng.randint(1, cluster.node_count)
-        self.per_node = rng.randint(1, 2 if cluster.uses_gpu else 3)
+        self.per_node = rng.randint(1, 2 if cluster.uses_gpu or cluster.uses_verbs else 3)
         self.uses_slurm = rng.random() < 0.85
         self.uses_mps = cluster.uses_gpu and (mps or rng.choice(("on", "off"))) == "on"
         self.folder = Path(tempfile.mkdtemp(dir=cluster.folder / "home"))
@@ -53,6 +53,7 @@ class Step:
 
     def lay_out(self, nodes: int = 1, per_node: int = 1, size: int = 2, slurm: bool = False) -> int:
         """Make the step at least that large, and return a random rank."""
+        nodes = max(nodes, 2) if self.cluster.uses_verbs else nodes
         self.uses_slurm |= slurm or nodes > 1
         self.node_count = max(self.node_count, nodes) if self.uses_slurm else 1
         self.per_node = max(self.per_node, per_node, -(-size // self.node_count))
@@ -66,6 +67,7 @@ class Step:
             launch += [f"--distribution={self.rng.choice(('block', 'cyclic'))}"]
             launch += ["--gpus-per-node=1"] * self.cluster.uses_gpu
         launch += ["--gcomm-mps"] * self.uses_mps
+        launch += ["--gcomm-transport=verbs"] * self.cluster.uses_verbs
         if self.rng.random() < 0.3:
             launch += ["bash", "-c", self.rng.choice(WRAPPERS), "wrapper"]
         variables = [f"GCOMM_{key.upper()}={value}" for key, value in {"fanout": 2, **settings}.items()]

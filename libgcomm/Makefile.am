@@ -15,6 +15,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/base/backoff.h \
 	libgcomm/base/descriptor.c libgcomm/base/descriptor.h \
 	libgcomm/base/error.c libgcomm/base/error.h \
+	libgcomm/base/mapping.c libgcomm/base/mapping.h \
 	libgcomm/base/memory.c libgcomm/base/memory.h \
 	libgcomm/base/thread.c libgcomm/base/thread.h \
 	libgcomm/boot/from_gcommd.c \
@@ -41,6 +42,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/collective/select.c libgcomm/collective/select.h \
 	libgcomm/collective/shrink.c libgcomm/collective/shrink.h \
 	libgcomm/collective/split.c libgcomm/collective/split.h \
+	libgcomm/collective/strands.c libgcomm/collective/strands.h \
 	libgcomm/collective/symmetric.c libgcomm/collective/symmetric.h \
 	libgcomm/collective/team.c libgcomm/collective/team.h \
 	libgcomm/collective/transfer.c libgcomm/collective/transfer.h \
@@ -93,6 +95,7 @@ libgcomm_libruntime_la_SOURCES += \
 	libgcomm/collective/gpu_watch.c libgcomm/collective/gpu_watch.h \
 	libgcomm/collective/gpu_window.c \
 	libgcomm/collective/relay.c libgcomm/collective/relay.h \
+	libgcomm/collective/relay_copier.c libgcomm/collective/relay_copier.h \
 	libgcomm/collective/stream_order.c libgcomm/collective/stream_order.h \
 	libgcomm/transport/bulletins.c libgcomm/transport/bulletins.h \
 	libgcomm/transport/gpu_mapping.c libgcomm/transport/gpu_mapping.h

@@ -8,11 +8,13 @@ enum {
     NODE_CHUNK_BYTES = 512 << 10,   /* a rank's boxes together: they stay in its L2 */
     NETWORK_CHUNK_BYTES = 1 << 20,  /* larger, since every chunk costs system calls */
     NETWORK_SLICE_BYTES = 16 << 10, /* the least that is worth a connection of its own */
-    STAGE_BYTES = NETWORK_CHUNK_BYTES,
+    LEAST_SHARE_BYTES = 64 << 10,
     LEAST_STAGED_BLOCK_BYTES = 256,
     GATHERED_SUMS_BYTES = 32 << 10,
     BUNDLED_BLOCK_BYTES = 16 << 10,
     STRIPED_BROADCAST_BYTES = 64 << 10,
+    SHARED_TRADE_BYTES = 48 << 10,
+    SUMMED_ON_GPUS_BYTES = 64 << 10,
     MOST_ARITY = 8,
     RINGS_BYTES = 1 << 20, /* a rank's pipes to all its peers together */
     LEAST_RING_BYTES = 16 << 10,
@@ -42,9 +44,17 @@ uint32_t select_ring_bytes(const struct layout *layout, bool is_shared)
     return bytes;
 }
 
+int select_strands(const struct layout *layout, const struct work *work)
+{
+    if (layout->node_count == 1 || work->recv_blocks)
+        return 1;
+    return (int)MAX(MIN(work->bytes / LEAST_SHARE_BYTES, (size_t)SELECT_MOST_STRANDS / layout->most_per_node),
+                    1);
+}
+
 size_t select_stage_bytes(const struct layout *layout)
 {
-    return MAX(MAX(STAGE_BYTES, layout->fewest_per_node * select_box_bytes(layout)),
+    return MAX(layout->most_per_node * select_box_bytes(layout),
                (size_t)layout->size * LEAST_STAGED_BLOCK_BYTES);
 }
 
@@ -57,6 +67,19 @@ size_t select_staged_part_bytes(const struct layout *layout, const struct work *
 int select_stripes(size_t bytes, int most)
 {
     return (int)MIN(1 + bytes / NETWORK_SLICE_BYTES, (size_t)most);
+}
+
+int select_gathering_radix(const struct layout *layout)
+{
+    int radix = MIN(layout->fewest_per_node + 1, MOST_ARITY);
+    while (powerof2(layout->node_count) && !powerof2(radix))
+        radix--;
+    return radix;
+}
+
+bool select_shares_every_trade(size_t bytes)
+{
+    return bytes >= SHARED_TRADE_BYTES;
 }
 
 /* With fewer nodes or ranks it would save no hop. */
@@ -115,4 +138,17 @@ bool select_attaches(const struct layout *layout, const struct work *work)
 {
     return work->kind == CALL_SCATTER || work->kind == CALL_GATHER ||
            (work->kind == CALL_BROADCAST && layout->size == 2);
+}
+
+bool select_relays_whole(const struct layout *layout, const struct work *work)
+{
+    return work_combines(work) ||
+           (layout->node_count > 1 && (work->kind == CALL_BROADCAST || work->kind == CALL_ALLGATHER));
+}
+
+/* An integer average is divided last, which no kernel would do. */
+bool select_sums_on_gpus_first(const struct work *work)
+{
+    return work->kind == CALL_ALLREDUCE && work->bytes >= SUMMED_ON_GPUS_BYTES &&
+           !(work->op == GCOMM_AVG && type_is_integer(work->type));
 }

@@ -11,6 +11,7 @@ enum {
     SELECT_WINDOW_BYTES = 256 << 10, /* the same, for a transfer between nodes */
     /* From here on, an exchange between nodes is halved at each level instead of repeated. */
     SELECT_HALVING_BYTES = 32 << 10,
+    SELECT_MOST_STRANDS = 4, /* that a node's ranks have together */
     SELECT_STAGING_NOTICE_BYTES = 4 << 20,
 
     SELECT_DIRECT_READ_BYTES = 8 << 10, /* the most that a rank reads from its peers' notes to reduce it */
@@ -29,6 +30,9 @@ size_t select_box_bytes(const struct layout *layout);
 /* Of a pipe to one rank of the caller's node, or to all. */
 uint32_t select_ring_bytes(const struct layout *layout, bool is_shared);
 
+/* See strands.h. */
+int select_strands(const struct layout *layout, const struct work *work);
+
 /* Of each half of a lane's stage. */
 size_t select_stage_bytes(const struct layout *layout);
 
@@ -37,6 +41,12 @@ size_t select_staged_part_bytes(const struct layout *layout, const struct work *
 
 /* Among how many of a node's ranks, up to `most`, the bytes for another node are shared. */
 int select_stripes(size_t bytes, int most);
+
+/* By what factor each step of net_allgather.h multiplies the parts that a node holds. */
+int select_gathering_radix(const struct layout *layout);
+
+/* There, for so many bytes from each of a node's ranks. */
+bool select_shares_every_trade(size_t bytes);
 
 /* Whether every node gets the sums of all the others, instead of combining them on the way. */
 bool select_gathers_sums(const struct layout *layout, size_t bytes);
@@ -100,6 +110,13 @@ static inline bool select_asks_for_buffers(const struct layout *layout, const st
 {
     return work->bytes * layout->size > SELECT_ASKING_BYTES && select_is_worth_asking(layout, work);
 }
+
+/* For a call on a stream that cannot stay on GPUs. Otherwise only its transfers to other nodes are relayed.
+ */
+bool select_relays_whole(const struct layout *layout, const struct work *work);
+
+/* For one between nodes. Otherwise the host adds up each node's part too, which needs fewer kernels. */
+bool select_sums_on_gpus_first(const struct work *work);
 
 /* Whether one copy by the kernel beats two through shared memory. */
 bool select_attaches(const struct layout *layout, const struct work *work);

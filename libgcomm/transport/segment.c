@@ -1,6 +1,7 @@
 #include "libgcomm/transport/segment.h"
 
 #include "libgcomm/base/descriptor.h"
+#include "libgcomm/base/mapping.h"
 #include "libgcomm/transport/verbs.h"
 
 #include <sys/mman.h>
@@ -20,12 +21,14 @@ static gcomm_status_t create(size_t bytes, int *memory)
 
 static gcomm_status_t map(int memory, size_t bytes, struct segment *segment)
 {
-    char *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    if (base == MAP_FAILED)
-        return FAIL_SYSTEM("map shared memory");
-    *segment = (struct segment){base, bytes};
-    verbs_lend_memory(base, bytes, MEMORY_PAGEABLE);
-    return GCOMM_OK;
+    segment->bytes = bytes;
+    TRY(mapping_take(memory, bytes, &segment->base));
+    gcomm_status_t status = verbs_lend_memory(segment->base, bytes, MEMORY_PAGEABLE);
+    if (status != GCOMM_OK) {
+        mapping_give_back(segment->base);
+        segment->base = NULL;
+    }
+    return status;
 }
 
 gcomm_status_t segment_offer(const struct channel *channel, const int *peers, int peer_count, size_t bytes,
@@ -73,6 +76,6 @@ void segment_release(struct segment *segment)
 {
     segment_withdraw(segment);
     if (segment->base)
-        munmap(segment->base, segment->bytes);
+        mapping_give_back(segment->base);
     segment->base = NULL;
 }

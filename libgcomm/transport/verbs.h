@@ -22,7 +22,8 @@ gcomm_status_t verbs_dial(struct waiter waiter, int peer, int fd, struct verbs_l
  * Otherwise the caller waits for VERBS_LAST_WORD_BYTES more. */
 bool verbs_answer(const struct roster *roster, int fd, struct verbs_link **link);
 
-/* These two fail only with GCOMM_ERR_PEER, undescribed, once they need a peer that has left, or are halted. */
+/* These two fail only with GCOMM_ERR_PEER, undescribed, once they need a peer that has left, or are halted.
+ */
 gcomm_status_t verbs_send_some(struct verbs_link *link, struct net_message *message, bool *has_moved);
 gcomm_status_t verbs_receive_some(struct verbs_link *link, struct net_message *message, bool *has_moved);
 
@@ -37,7 +38,7 @@ void verbs_halt(struct verbs_link *link);
 void verbs_close(struct verbs_link *link);
 
 /* From now on, cards may register that memory of the library's own and move messages in it without a copy. */
-void verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind);
+gcomm_status_t verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind);
 
-/* Before it is unmapped, and once no message is in it. */
+/* Once for each time that it was lent: before it is unmapped, and when no message is in it. */
 void verbs_reclaim_memory(const char *base);

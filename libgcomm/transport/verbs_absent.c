@@ -60,8 +60,9 @@ void verbs_close(struct verbs_link *link)
     abort();
 }
 
-void verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind)
+gcomm_status_t verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind)
 {
+    return GCOMM_OK;
 }
 
 void verbs_reclaim_memory(const char *base)

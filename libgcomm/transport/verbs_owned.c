@@ -23,31 +23,38 @@ struct span {
     char *base;
     size_t bytes;
     enum memory_kind kind;
+    int lenders;                           /* the ranks of a process share its mappings */
     struct block *blocks[VERBS_MAX_PORTS]; /* by card, from its first use */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct span *spans;
 
-/* Without the record, messages in it are only copied. */
-void verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind)
+/* Under the lock. */
+static struct span **find_span(const char *address)
 {
-    struct span *span = malloc(sizeof *span);
-    if (!span)
-        return;
+    struct span **at = &spans;
+    while (*at && (uintptr_t)address - (uintptr_t)(*at)->base >= (*at)->bytes)
+        at = &(*at)->next;
+    return at;
+}
+
+gcomm_status_t verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind)
+{
     pthread_mutex_lock(&lock);
-    *span = (struct span){spans, base, roundup(bytes, (size_t)getpagesize()), .kind = kind};
-    spans = span;
+    struct span **at = find_span(base), *span = *at;
+    if (!span && (span = *at = malloc(sizeof *span)))
+        *span = (struct span){NULL, base, roundup(bytes, (size_t)getpagesize()), .kind = kind};
+    if (span)
+        span->lenders++;
     pthread_mutex_unlock(&lock);
+    return span ? GCOMM_OK : FAIL_SYSTEM("allocate a list of mappings");
 }
 
 void verbs_reclaim_memory(const char *base)
 {
     pthread_mutex_lock(&lock);
-    struct span **at = &spans;
-    while (*at && (*at)->base != base)
-        at = &(*at)->next;
-    struct span *span = *at;
+    struct span **at = find_span(base), *span = *at && --(*at)->lenders == 0 ? *at : NULL;
     if (span)
         *at = span->next;
     pthread_mutex_unlock(&lock);
@@ -80,9 +87,7 @@ const struct ibv_mr *verbs_owned_find(const struct roster *roster, const struct 
                                       const char *address)
 {
     pthread_mutex_lock(&lock);
-    struct span *span = spans;
-    while (span && (uintptr_t)address - (uintptr_t)span->base >= span->bytes)
-        span = span->next;
+    struct span *span = *find_span(address);
     /* ibv_reg_mr takes only the host's memory. */
     const struct ibv_mr *region = span && span->kind < MEMORY_MANAGED
                                       ? find_block(roster, card, span, (address - span->base) / BLOCK_BYTES)

@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 
 enum {
-    CHUNK_COUNT = 16,
     RESERVED_CHUNKS = 8,
 };
 
@@ -22,7 +21,7 @@ gcomm_status_t verbs_pool_prepare(const struct verbs_card *card)
     pthread_mutex_lock(&lock);
     for (int kind = 0; kind < VERBS_POOL_KINDS && status == GCOMM_OK; kind++)
         if (!pools[card->index][kind].region)
-            status = verbs_region_allocate(card, (size_t)CHUNK_COUNT * VERBS_CHUNK_BYTES,
+            status = verbs_region_allocate(card, (size_t)VERBS_POOL_CHUNKS * VERBS_CHUNK_BYTES,
                                            kind == VERBS_POOL_GRANTED ? IBV_ACCESS_REMOTE_WRITE : 0,
                                            &pools[card->index][kind].region);
     pthread_mutex_unlock(&lock);
@@ -36,7 +35,7 @@ bool verbs_pool_take(const struct verbs_card *card, enum verbs_pool_kind kind, b
     uint32_t taken = pool->taken;
     size_t index;
     do {
-        if (__builtin_popcount(taken) >= CHUNK_COUNT - (has_others ? RESERVED_CHUNKS : 0))
+        if (__builtin_popcount(taken) >= VERBS_POOL_CHUNKS - (has_others ? RESERVED_CHUNKS : 0))
             return false;
         index = __builtin_ctz(~taken);
     } while (!atomic_compare_exchange_weak(&pool->taken, &taken, taken | 1U << index));

@@ -5,6 +5,7 @@
 
 enum {
     VERBS_CHUNK_BYTES = 64 << 10,
+    VERBS_POOL_CHUNKS = 16,
 };
 
 /* They are apart, or two processes could each grant all their chunks and have none to send from. */

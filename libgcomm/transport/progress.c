@@ -19,6 +19,7 @@ enum {
     POLLED_CALLERS,
     /* Past this the oldest caller is dropped, so silent ones cannot pile up. A rank just calls again. */
     MAX_CALLERS = 128,
+    MAX_HANDSHAKES = 64, /* likewise, but it is the newest */
     SILENCE_MS = 10000,
     RETRY_MS = 100,
 };
@@ -42,6 +43,7 @@ struct progress {
     struct pollfd polled[POLLED_CALLERS + MAX_CALLERS]; /* the oldest caller first */
     struct caller callers[MAX_CALLERS];
     int caller_count;
+    _Atomic int handshake_count;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -142,6 +144,7 @@ static void *shake_hands(void *argument)
     if (!verbs_answer(handshake.progress->roster, end.fd, &end.verbs) ||
         !send_and_park(handshake.progress, &(char){0}, VERBS_LAST_WORD_BYTES, handshake.key, end))
         link_end_close(end);
+    handshake.progress->handshake_count--;
     return NULL;
 }
 
@@ -149,16 +152,20 @@ static void *shake_hands(void *argument)
  */
 static bool begin_handshake(struct handshake handshake)
 {
+    struct progress *progress = handshake.progress;
     pthread_t thread;
+    if (progress->handshake_count >= MAX_HANDSHAKES)
+        return false;
     struct handshake *copy = malloc(sizeof *copy);
     if (copy)
         *copy = handshake;
     if (copy && thread_start("gcomm-handshake", shake_hands, copy, &thread) == GCOMM_OK) {
         pthread_detach(thread);
+        progress->handshake_count++;
         return true;
     }
     free(copy);
-    set_accept_error(handshake.progress, EAGAIN);
+    set_accept_error(progress, EAGAIN);
     return false;
 }
 

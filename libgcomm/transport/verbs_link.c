@@ -1,5 +1,6 @@
 #include "libgcomm/transport/verbs_link.h"
 
+#include "common/clock.h"
 #include "libgcomm/transport/verbs_owned.h"
 
 #include <stdlib.h>
@@ -7,6 +8,8 @@
 
 enum {
     POLL_BATCH = 16,
+    /* The kernel takes a dying peer's memory from its card before it closes the socket. */
+    DYING_MS = 3000,
 };
 
 _Static_assert((int)VERBS_RECEIVE_SLOTS <= VERBS_RAIL_DEPTH &&
@@ -19,6 +22,7 @@ static void note_failure(struct verbs_link *link, int rail, const char *failure)
         return;
     link->failure = failure;
     link->failed_rail = rail;
+    link->failed_ns = clock_now_ns();
 }
 
 /* The other rails get only writes, which use up a receive but not its memory. */
@@ -191,9 +195,9 @@ gcomm_status_t verbs_check_path(struct verbs_link *link, bool peer_has_left)
     const struct roster *roster = link->roster;
     const struct verbs_rail *rail = &link->rails[link->failed_rail];
     link->peer_has_left = peer_has_left;
-    if (link->requests_under_way)
+    if (link->requests_under_way || link->failure)
         standing_note_data_in_flight();
-    if (peer_has_left || !link->failure)
+    if (peer_has_left || !link->failure || clock_now_ns() - link->failed_ns < DYING_MS * 1000000LL)
         return GCOMM_OK;
     return FAIL(GCOMM_ERR_SYSTEM,
                 "the path from %s on %s to %s on %s, the node of rank %d, has broken (%s); check the cards "

@@ -104,6 +104,7 @@ struct verbs_link {
     bool peer_has_left, is_halted;
     const char *failure; /* the first; nothing is posted after it, but what has arrived stays good */
     int failed_rail;
+    int64_t failed_ns;
 };
 
 /* What a request's id says, above its index. */

@@ -26,7 +26,11 @@ fuzz() {
 }
 
 @test "a rank's greeting and its answer" {
-    fuzz greeting progress_take_link dial_rank tcp_exchange
+    fuzz greeting progress_take_link dial_rank net_receive_some
+}
+
+@test "the handshake and the records of verbs" {
+    fuzz verbs verbs_dial verbs_answer verbs_proof_run note_no_route take_grant take_taken take_write begin_read
 }
 
 @test "the handshake and the framing of links between daemons" {

@@ -14,7 +14,7 @@ SOURCES := $(patsubst $(ROOT)/%,%,$(wildcard $(addprefix $(ROOT)/, \
 	common/*.c pmix-server/*.c pmix-server/*/*.c spank-plugin/handover.c spank-plugin/step_facts.c \
 	tools/conf_reader.c tools/status/print.c tools/status/steps.c \
 	libgcomm/base/*.c libgcomm/boot/*.c libgcomm/transport/*.c)))
-SOURCES := $(filter-out %/main.c %/cuda.c %/cuda_driver.c %/cuda_ipc.c,$(SOURCES))
+SOURCES := $(filter-out %/main.c %/cuda.c %/cuda_driver.c %/cuda_ipc.c %/verbs_absent.c,$(SOURCES))
 
 harness = $(patsubst %,tests/fuzz/%.o,$(1))
 comma = ,
@@ -27,6 +27,8 @@ node_fuzzer pmi_fuzzer: WRAPPED += machine_load_topology
 config_fuzzer: $(call harness,rewind sample_machine)
 config_fuzzer: WRAPPED += mmap
 greeting_fuzzer: WRAPPED += local_socket_connect poll
+verbs_fuzzer: $(call harness,verbs_stand_in)
+verbs_fuzzer: WRAPPED += tsearch
 
 %_fuzzer: $(call harness,target_% driver script mutator) libfuzzed.a tests/fuzz/rewind.ld
 	$(CC) $(SANITIZE) $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) libfuzzed.a $(LIBS) \

@@ -3,8 +3,7 @@
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/transport/dial.h"
 #include "libgcomm/transport/greeting.h"
-#include "libgcomm/transport/progress.h"
-#include "libgcomm/transport/tcp.h"
+#include "libgcomm/transport/net.h"
 #include "tests/fuzz/target.h"
 
 #include <errno.h>
@@ -109,7 +108,8 @@ static void greet(const struct action *action)
     struct greeting greeting;
     struct greeting_answer answer;
     size_t size = action->head.size, split = MIN(size, action->head.detail);
-    int fd = call_rank(action->head.who & IS_LOCAL, &challenge), kept;
+    int fd = call_rank(action->head.who & IS_LOCAL, &challenge);
+    struct link_end kept;
     script_fill(action, &greeting, sizeof greeting);
     if (action->head.who & IS_SIGNED)
         auth_prove(key, AUTH_CALLER, &challenge, &greeting.claims, sizeof greeting.claims, &greeting.proof);
@@ -128,8 +128,8 @@ static void greet(const struct action *action)
     CHECK(!is_right || auth_verify(key, AUTH_LISTENER, &greeting.claims.challenge, &answer.generation,
                                    sizeof answer.generation, &answer.proof));
     CHECK(progress_take_link(progress, greeting.claims.key, 0, &kept) == GCOMM_OK);
-    CHECK((kept >= 0) == (is_right && greeting.claims.generation == GENERATION));
-    descriptor_close(kept);
+    CHECK((kept.fd >= 0) == (is_right && greeting.claims.generation == GENERATION));
+    link_end_close(kept);
     close(fd);
 }
 
@@ -168,8 +168,11 @@ static void answer(const struct action *action)
                         reply.answer.generation == GENERATION));
     if (fd >= 0) {
         char message[MESSAGE_BYTES];
-        gcomm_status_t status = tcp_exchange(&(struct tcp_link){&channel, 0, fd}, call,
-                                             (struct tcp_transfer){"own", 3, message, sizeof message});
+        struct net_link link = {true, channel, .end.fd = fd};
+        struct net_message rest = {.call_left = sizeof call, message, sizeof message};
+        gcomm_status_t status = GCOMM_OK;
+        while (status == GCOMM_OK && !net_is_done(&rest))
+            status = net_receive_some(&link, call, &rest, &(bool){false});
         CHECK((status == GCOMM_OK) == (size == sizeof reply && memcmp(reply.call, &call, sizeof call) == 0));
         CHECK(status != GCOMM_OK || memcmp(message, reply.message, sizeof message) == 0);
         descriptor_close(fd);

@@ -10,6 +10,8 @@ enum {
     POLL_BATCH = 16,
     /* The kernel takes a dying peer's memory from its card before it closes the socket. */
     DYING_MS = 3000,
+    /* A card gives up sooner, but Soft-RoCE never does on a port without a carrier. */
+    STALL_SECONDS = 30,
 };
 
 _Static_assert((int)VERBS_RECEIVE_SLOTS <= VERBS_RAIL_DEPTH &&
@@ -49,7 +51,7 @@ void verbs_link_post(struct verbs_link *link, int rail, const struct verbs_reque
 {
     if (verbs_rail_post(&link->rails[rail], request))
         note_failure(link, rail, "the card refused a request");
-    link->requests_under_way++;
+    link->requests_under_way[rail]++;
 }
 
 static struct verbs_local next_send_slot(const struct verbs_link *link)
@@ -149,7 +151,8 @@ static bool take_completion(struct verbs_link *link, int rail, const struct ibv_
         return completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM
                    ? take_write(link, rail, index, completion)
                    : !rail && take_record(link, index, completion->byte_len);
-    link->requests_under_way--;
+    link->requests_under_way[rail]--;
+    link->stalled_ns = 0;
     if (purpose == VERBS_FOR_RECORD)
         link->records_completed++;
     else
@@ -190,15 +193,35 @@ size_t verbs_link_find_owned(const struct verbs_link *link, const char *address,
     return bytes;
 }
 
+/* A request needs only the two cards, so a peer that is slow or stopped cannot stall one. */
+static void look_at_requests(struct verbs_link *link)
+{
+    int64_t now_ns = clock_now_ns();
+    verbs_link_poll(link);
+    for (int rail = 0; rail < link->rail_count; rail++) {
+        if (!link->requests_under_way[rail])
+            continue;
+        standing_note_data_in_flight();
+        if (!link->stalled_ns)
+            link->stalled_ns = now_ns;
+        if (now_ns - link->stalled_ns >= STALL_SECONDS * 1000000000LL)
+            note_failure(link, rail, "no answer");
+    }
+}
+
 gcomm_status_t verbs_check_path(struct verbs_link *link, bool peer_has_left)
 {
     const struct roster *roster = link->roster;
-    const struct verbs_rail *rail = &link->rails[link->failed_rail];
     link->peer_has_left = peer_has_left;
-    if (link->requests_under_way || link->failure)
-        standing_note_data_in_flight();
-    if (peer_has_left || !link->failure || clock_now_ns() - link->failed_ns < DYING_MS * 1000000LL)
+    if (peer_has_left || link->is_halted)
         return GCOMM_OK;
+    look_at_requests(link);
+    if (!link->failure)
+        return GCOMM_OK;
+    standing_note_data_in_flight();
+    if (clock_now_ns() - link->failed_ns < DYING_MS * 1000000LL)
+        return GCOMM_OK;
+    const struct verbs_rail *rail = &link->rails[link->failed_rail];
     return FAIL(GCOMM_ERR_SYSTEM,
                 "the path from %s on %s to %s on %s, the node of rank %d, has broken (%s); check the cards "
                 "and the network between them",

@@ -97,7 +97,8 @@ struct verbs_link {
     struct verbs_rail rails[VERBS_MAX_RAILS];
     struct ibv_mr *slots; /* for receiving, then for sending */
     uint64_t records_posted, records_completed;
-    int requests_under_way;
+    int requests_under_way[VERBS_MAX_RAILS];
+    int64_t stalled_ns; /* the first look at requests since the last completion, or 0 */
     struct verbs_sender sender;
     struct verbs_receiver receiver;
 

@@ -93,7 +93,7 @@ static void begin_pieces(struct verbs_link *link, bool *has_moved)
                                                 .number = pieces->begun,
                                                 .rail = pieces->begun % link->rail_count,
                                                 .is_last = intake->begun + bytes == intake->bytes}};
-        if (!intake->is_direct &&
+        if (!(reads && intake->is_direct) &&
             !verbs_pool_take(link->rails[piece->grant.rail].card, reads ? VERBS_POOL_OWN : VERBS_POOL_GRANTED,
                              verbs_pieces_under_way(pieces), &piece->chunk))
             return;

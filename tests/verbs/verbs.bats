@@ -32,7 +32,7 @@ teardown_file() {
 }
 
 @test "a low limit on locked memory gets one line, and TCP" {
-    falls_back 'n[12] lets a rank lock only 16 KiB of memory; set `ulimit -l unlimited`*' prlimit --memlock=16384
+    falls_back 'n[12] lets a rank lock only 16 KiB of memory; set *ulimit -l unlimited*' prlimit --memlock=16384
 }
 
 @test "cards on different rails are an error where verbs is required" {

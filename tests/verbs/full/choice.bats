@@ -22,8 +22,8 @@ falls_back_or_refuses() {
 }
 
 @test "with a limit on locked memory that is too low for the library, or for the chunks" {
-    refuses 'n[12] lets a rank lock only 16 KiB of memory; set `ulimit -l unlimited`*' prlimit --memlock=16384
-    falls_back_or_refuses 'n[12] *; set `ulimit -l unlimited`*' "$ON_RAILS" prlimit --memlock=1500000
+    refuses 'n[12] lets a rank lock only 16 KiB of memory; set *ulimit -l unlimited*' prlimit --memlock=16384
+    falls_back_or_refuses 'n[12] *; set *ulimit -l unlimited*' "$ON_RAILS" prlimit --memlock=1500000
 }
 
 @test "with the budget spent" {

@@ -26,8 +26,8 @@ teardown_file() {
 }
 
 @test "the scenes of messages and groups" {
-    for scene in messages_keep_their_order a_message_outlasts_collectives a_group_does_not_wait_in_step; do
-        run in_guest step -n 3 --distribution=cyclic --gcomm-transport=verbs "$ON_RAILS" "$SCENE" $scene
+    for name in messages_keep_their_order a_message_outlasts_collectives a_group_does_not_wait_in_step; do
+        run in_guest step -n 3 --distribution=cyclic --gcomm-transport=verbs "$ON_RAILS" "$SCENE" $name
         expect_lines ''
     done
     run on_rails 4 "$SCENE" a_group_takes_any_order
@@ -66,7 +66,17 @@ teardown_file() {
     done
 }
 
-@test "a rail that breaks is named" {
-    run in_guest cut_rail_during step -n 2 "$ON_RAILS" "$TRAFFIC" goes_on
-    expect_error '*the path from rxe[23] on n[12] to rxe[23] on n[12], the node of rank ?, has broken (*); check *'
+# breaks CUT CAUSE
+breaks() {
+    run in_guest cut_during "$1" step -n 2 "$ON_RAILS" "$TRAFFIC" goes_on
+    expect_error "*the path from rxe[23] on n[12] to rxe[23] on n[12], the node of rank ?, has broken ($2); check *"
+}
+
+@test "a rail that loses its packets is named" {
+    breaks 'neighbour replace 10.77.1.2 lladdr 02:00:00:00:00:01 dev v2' 'transport retry counter exceeded'
+    in_guest outside ip neighbour delete 10.77.1.2 dev v2
+}
+
+@test "a rail whose port goes down is named" {
+    breaks 'link set v3 down' '*'
 }

@@ -54,7 +54,9 @@ falls_back_or_refuses() {
 }
 
 @test "ranks whose planned cards are on different rails use others, in silence" {
-    run in_guest step -n 8 --gcomm-transport=verbs "$TRAFFIC" in_place
+    run in_guest step -n 8 --gcomm-report true
+    [[ $output =~ $'\n'\ *0\ [^$'\n']*rxe0 && $output =~ $'\n'\ *7\ [^$'\n']*rxe3 ]]
+    run on_rails 8 "$TRAFFIC" sums
     expect_lines ''
 }
 
@@ -64,16 +66,19 @@ falls_back_or_refuses() {
 }
 
 @test "with transport = tcp, the cards carry nothing" {
-    before=$(in_guest count_packets)
+    counts=$(in_guest count_packets)
     run in_guest step -n 2 --gcomm-transport=tcp "$TRAFFIC" sums
     expect_lines ''
-    [[ $(in_guest count_packets) == "$before" ]]
+    [[ $(in_guest count_packets) == "$counts" ]]
 }
 
 @test "a rail that drops full packets is left out" {
     in_guest outside ip route replace 10.77.1.2 dev v2 table 12 mtu lock 1000
+    mapfile -t before < <(in_guest count_packets)
     run on_rails 2 "$TRAFFIC" sizes
     expect_lines ''
+    mapfile -t after < <(in_guest count_packets)
+    ((after[1] - before[1] > 500 && after[3] - before[3] < 50))
 }
 
 @test "with link-local IPv6 addresses alone" {

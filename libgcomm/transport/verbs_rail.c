@@ -12,9 +12,9 @@ enum {
     LEAST_INLINE_BYTES = 32,
     PACKET_NUMBER_MASK = 0xffffff,
     HOP_LIMIT = 255,
-    /* A packet is sent again after 2 s, so a path counts as broken after 17 s or more. */
+    /* A packet is sent again after 2 s, so a path counts as broken after 15 s or more. */
     ACK_TIMEOUT = 19,
-    RETRIES = 7,
+    RETRIES = 6, /* to Soft-RoCE, 7 means for ever */
     /* Credits see to it that a receive is always posted. Even so, a slow peer must never be an error. */
     ENDLESS_RNR_RETRIES = 7,
     RNR_DELAY = 12, /* 0.64 ms */

@@ -55,7 +55,8 @@ falls_back_or_refuses() {
 
 @test "ranks whose planned cards are on different rails use others, in silence" {
     run in_guest step -n 8 --gcomm-report true
-    [[ $output =~ $'\n'\ *0\ [^$'\n']*rxe0 && $output =~ $'\n'\ *7\ [^$'\n']*rxe3 ]]
+    grep -E '^gcomm: 0 .* rxe0$' <<<"$output"
+    grep -E '^gcomm: 7 .* rxe3$' <<<"$output"
     run on_rails 8 "$TRAFFIC" sums
     expect_lines ''
 }

@@ -68,13 +68,13 @@ teardown_file() {
 
 # breaks CUT CAUSE
 breaks() {
+    in_guest outside ip neighbour flush dev v2 nud all
     run in_guest cut_during "$1" step -n 2 "$ON_RAILS" "$TRAFFIC" goes_on
     expect_error "*the path from rxe[23] on n[12] to rxe[23] on n[12], the node of rank ?, has broken ($2); check *"
 }
 
 @test "a rail that loses its packets is named" {
     breaks 'neighbour replace 10.77.1.2 lladdr 02:00:00:00:00:01 dev v2' 'transport retry counter exceeded'
-    in_guest outside ip neighbour delete 10.77.1.2 dev v2
 }
 
 @test "a rail whose port goes down is named" {

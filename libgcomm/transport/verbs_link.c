@@ -10,7 +10,7 @@ enum {
     POLL_BATCH = 16,
     /* The kernel takes a dying peer's memory from its card before it closes the socket. */
     DYING_MS = 3000,
-    /* A card gives up sooner, but Soft-RoCE never does on a port without a carrier. */
+    /* A card gives up sooner, unless its timers are coarse or its driver is stuck. */
     STALL_SECONDS = 30,
 };
 

@@ -59,10 +59,11 @@ teardown_file() {
     expect_error 'rank 0 called send(*, to 1) on GCOMM_WORLD, but rank 1 called send(*, to 0) *each waits*'
 }
 
+# A slow exit may be seen before it has a status.
 @test "a peer that leaves is named" {
     for how in receiver sender,later receiver,later; do
         run on_rails 2 "$SCENE" the_peer_leaves $how
-        expect_error 'rank 1 on n2 exited with status 0 while rank 0 waits for it in @(recv|send)(*'
+        expect_error 'rank 1 on n2 @(exited with status 0|ended) while rank 0 waits for it in @(recv|send)(*'
     done
 }
 

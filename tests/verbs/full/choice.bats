@@ -73,13 +73,21 @@ falls_back_or_refuses() {
     [[ $(in_guest count_packets) == "$counts" ]]
 }
 
-@test "a rail that drops full packets is left out" {
-    in_guest outside ip route replace 10.77.1.2 dev v2 table 12 mtu lock 1000
+@test "ports whose MTUs differ use the smaller" {
+    in_guest outside ip link set v3 mtu 1500
+    carries 100 on_rails 2 "$TRAFFIC" sizes
+    expect_lines ''
+}
+
+@test "a rail that connects but carries nothing is left out" {
+    in_guest outside ip neighbour replace 10.77.1.2 lladdr 02:00:00:00:00:01 dev v2
     mapfile -t before < <(in_guest count_packets)
     run on_rails 2 "$TRAFFIC" sizes
-    expect_lines ''
     mapfile -t after < <(in_guest count_packets)
-    ((after[1] - before[1] > 500 && after[3] - before[3] < 50))
+    in_guest outside ip neighbour delete 10.77.1.2 dev v2
+    expect_lines ''
+    echo "packets before: ${before[*]}; after: ${after[*]}"
+    ((after[1] - before[1] > 100 && after[3] == before[3]))
 }
 
 @test "with link-local IPv6 addresses alone" {

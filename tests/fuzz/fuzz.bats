@@ -30,7 +30,7 @@ fuzz() {
 }
 
 @test "the handshake and the records of verbs" {
-    fuzz verbs verbs_dial verbs_answer verbs_proof_run note_no_route take_grant take_taken take_write begin_read
+    fuzz verbs verbs_dial verbs_answer verbs_proof_run verbs_fall_back verbs_link_start verbs_owned_find verbs_check_path
 }
 
 @test "the handshake and the framing of links between daemons" {

@@ -2,6 +2,7 @@
 
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/base/mapping.h"
+#include "libgcomm/transport/verbs.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -21,7 +22,13 @@ static gcomm_status_t create(size_t bytes, int *memory)
 static gcomm_status_t map(int memory, size_t bytes, struct segment *segment)
 {
     segment->bytes = bytes;
-    return mapping_take(memory, bytes, &segment->base);
+    TRY(mapping_take(memory, bytes, &segment->base));
+    gcomm_status_t status = verbs_lend_memory(segment->base, bytes, MEMORY_PAGEABLE);
+    if (status != GCOMM_OK) {
+        mapping_give_back(segment->base);
+        segment->base = NULL;
+    }
+    return status;
 }
 
 gcomm_status_t segment_offer(const struct channel *channel, const int *peers, int peer_count, size_t bytes,
@@ -59,8 +66,15 @@ gcomm_status_t segment_share(const struct channel *channel, const int *members, 
     return segment_accept(channel, members[0], link, bytes, segment);
 }
 
+void segment_withdraw(const struct segment *segment)
+{
+    if (segment->base)
+        verbs_reclaim_memory(segment->base);
+}
+
 void segment_release(struct segment *segment)
 {
+    segment_withdraw(segment);
     if (segment->base)
         mapping_give_back(segment->base);
     segment->base = NULL;

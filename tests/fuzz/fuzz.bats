@@ -26,7 +26,11 @@ fuzz() {
 }
 
 @test "a rank's greeting and its answer" {
-    fuzz greeting progress_take_link dial_rank tcp_exchange
+    fuzz greeting progress_take_link dial_rank net_receive_some
+}
+
+@test "the handshake and the records of verbs" {
+    fuzz verbs verbs_dial verbs_answer verbs_proof_run verbs_fall_back verbs_link_start verbs_owned_find verbs_check_path
 }
 
 @test "the handshake and the framing of links between daemons" {

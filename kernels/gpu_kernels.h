@@ -97,8 +97,6 @@ struct gpu_signals {
     uint32_t is_cancelled;
     uint64_t disagreeing_peer; /* plus one; stored after the calls */
     struct call own_call, peers_call;
-    uint8_t was_light[2]; /* for the host alone: the last kernel that was queued, and the last that was
-                             captured */
 };
 
 /* What every kernel is given. */

@@ -38,9 +38,9 @@ static gcomm_status_t begin(struct queue *queue, struct team *team, struct call 
  * One that may need the relay follows the whole of what was queued before it, unless it is light. */
 static bool starts_early(const struct queue *queue, bool is_light)
 {
-    const struct gpu_team *gpu = queue->team->gpu;
-    bool follows_light = gpu->signals->was_light[queue->turn.captured];
-    gpu->signals->was_light[queue->turn.captured] = is_light;
+    struct gpu_team *gpu = queue->team->gpu;
+    bool follows_light = gpu->was_light[queue->turn.captured];
+    gpu->was_light[queue->turn.captured] = is_light;
     return gpu->kernels->can_start_early && (is_light || !(follows_light || gpu->relay));
 }
 

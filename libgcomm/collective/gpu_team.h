@@ -35,6 +35,7 @@ struct gpu_team {
     struct relay *relay; /* once it is needed */
     struct gpu_peer peers[GPU_MAX_RANKS];
     bool has_noticed;
+    bool was_light[2]; /* the last kernel that was queued, and the last that was captured */
 
     /* From its first collective on: */
     bool is_agreed;

@@ -74,7 +74,7 @@ static void set_accept_error(struct progress *progress, int error)
 
 static void accept_caller(struct progress *progress, int listener)
 {
-    int fd = descriptor_adopt(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+    int fd = DESCRIPTOR_OPEN(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
     if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
         if (progress->caller_count > 0) {
             drop_caller(progress, 0);

@@ -15,7 +15,7 @@ static gcomm_status_t create(size_t bytes, int *memory)
     if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < bytes)
         return FAIL(GCOMM_ERR_SYSTEM, "shared memory of %zu KiB counts as a file; raise `ulimit -f`",
                     bytes / 1024 + 1);
-    *memory = descriptor_adopt(memfd_create("gcomm", MFD_CLOEXEC));
+    *memory = DESCRIPTOR_OPEN(memfd_create("gcomm", MFD_CLOEXEC));
     return *memory < 0 || ftruncate(*memory, (off_t)bytes) ? FAIL_SYSTEM("create shared memory") : GCOMM_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "tests/runtime/thresholds.h"
 
+#include "kernels/gpu_kernels.h"
 #include "libgcomm/api/world.h"
 #include "libgcomm/collective/select.h"
 #ifdef HAVE_CUDA
@@ -15,7 +16,7 @@ struct search {
 };
 
 struct way {
-    size_t facts[16];
+    size_t facts[24];
     int count;
 };
 
@@ -32,6 +33,20 @@ static void note_reduction(struct way *way, const struct layout *layout, const s
     note(way, layout->node_count > 1 && bytes >= MAX(owners, 1) * SELECT_HALVING_BYTES);
     note(way, bytes > select_piece_bytes(layout, work_sends_blocks(work)));
     note(way, work->kind == CALL_REDUCE && select_reduces_in_pipes(layout, bytes));
+}
+
+static void note_levels(struct way *way, const struct team *team, const struct work *work)
+{
+    const struct layout *layout = &team->layout;
+    size_t bytes = work->bytes;
+    bool is_in_levels =
+        !work_combines(work) && work->kind != CALL_SEND && select_moves_in_levels(layout, work);
+    note(way, MIN(select_strands(layout, work, team->cpus ? team->cpus : SELECT_MOST_STRANDS), 3));
+    note(way, work_combines(work) && select_gathers_sums(layout, bytes));
+    note(way, select_scatters_sums(layout, work) ? 1 + (bytes > select_summed_block_bytes(layout)) : 0);
+    note(way, is_in_levels ? 1 + (bytes > select_staged_part_bytes(layout, work)) : 0);
+    note(way, is_in_levels && select_shares_every_trade(bytes));
+    note(way, work->kind == CALL_BROADCAST ? select_broadcast_arity(layout, bytes) : 0);
 }
 
 static void note_host(struct way *way, const struct layout *layout, const struct work *work)
@@ -92,6 +107,13 @@ static struct way way_of(const struct search *search, size_t bytes)
     }
 #endif
     note_host(&way, &team->layout, &work);
+    if (team->layout.node_count > 1)
+        note_levels(&way, team, &work);
+    if (search->on_streams) {
+        size_t blocks = work_sends_blocks(&work) || work_receives_blocks(&work) ? team->layout.size : 1;
+        note(&way, bytes * blocks > (size_t)GPU_RELAYED_WORDS * GPU_WORD_BYTES);
+        note(&way, select_sums_on_gpus_first(&work));
+    }
     return way;
 }
 

@@ -181,7 +181,6 @@ struct gpu_exchange_head {
     struct gpu_mailbox *mailbox; /* if there are servers */
     uint8_t servers;
     /* Of a call that is relayed whole: see relay_pieces.h. */
-    uint8_t is_summed_on_node; /* a slice, which goes only to the ranks that have this one's local rank */
     uint8_t is_in_lines;
     uint32_t answered_bytes;  /* in lines */
     struct gpu_command first; /* which the kernel does before it posts */

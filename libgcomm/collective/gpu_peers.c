@@ -139,6 +139,7 @@ static gcomm_status_t notice_idle_gpus(struct team *team)
     return GCOMM_OK;
 }
 
+/* For a team on one node. */
 static gcomm_status_t agree(struct team *team)
 {
     struct gpu_team *gpu = team->gpu;
@@ -153,19 +154,15 @@ static gcomm_status_t agree(struct team *team)
     }
     struct call call = call_make(CALL_GPU_SETUP, 0, 0, 0);
     TRY(host_combine_bytes(&team->lane, call, GCOMM_AND, &all, sizeof all));
+    gpu->is_connected = all.is_connected;
     gpu->capacity.may_spin = all.may_spin;
-    if (team->layout.node_count > 1) {
-        gpu->has_levels = all.is_connected && all.may_spin;
-    } else {
-        gpu->is_connected = all.is_connected;
-        if (team->layout.rank == 0 && all.is_connected)
-            TRY(notice_idle_gpus(team));
-        if (team->layout.rank == 0)
-            notice(team, all.is_connected, !all.may_spin);
-        gpu->has_noticed = true;
-    }
+    if (team->layout.rank == 0 && all.is_connected)
+        TRY(notice_idle_gpus(team));
+    if (team->layout.rank == 0)
+        notice(team, all.is_connected, !all.may_spin);
+    gpu->has_noticed = true;
     struct channel channel = lane_channel(&team->lane, LANE_GPU_BULLETINS);
-    if (gpu->is_connected || gpu->has_levels)
+    if (all.is_connected)
         TRY(bulletins_share(&gpu->bulletins, &channel, layout_neighbours(&team->layout), gpu->size,
                             !all.may_spin));
     return GCOMM_OK;
@@ -197,11 +194,9 @@ static gcomm_status_t prepare(struct team *team, struct gpu_needs needs)
     uint32_t strangers = find_strangers(team, needs);
     if (strangers)
         TRY(meet(team, strangers));
-    const struct layout *layout = &team->layout;
-    bool is_even = layout->fewest_per_node == layout->most_per_node;
-    if (needs.has_collectives && (layout->node_count == 1 || (is_even && layout->local_size > 1)))
+    if (needs.has_collectives && team->layout.node_count == 1)
         TRY(agree(team));
-    if (needs.has_collectives && select_most_strands(layout) > 1)
+    if (needs.has_collectives && select_most_strands(&team->layout) > 1)
         TRY(strands_agree_on_cpus(&team->lane, call_make(CALL_GPU_SETUP, 0, 0, 0), &team->cpus));
     team->gpu->is_agreed = needs.has_collectives;
     return GCOMM_OK;

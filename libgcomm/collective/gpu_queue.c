@@ -3,10 +3,6 @@
 #include "libgcomm/collective/gpu_peers.h"
 #include "libgcomm/collective/select.h"
 
-enum {
-    LEVEL_SLICE_UNIT = 16, /* keeps slices as aligned as the buffers */
-};
-
 /* One call's kernels. */
 struct queue {
     struct team *team;
@@ -213,15 +209,11 @@ static gcomm_status_t launch_transfers(struct queue *queue, const struct transfe
     return launch_exchange(queue, &arguments, NULL);
 }
 
-/* `ranks` is the team, or a layout of just its node. */
-static gcomm_status_t launch_movement(struct queue *queue, const struct layout *ranks,
-                                      const struct work *work)
+static gcomm_status_t launch_movement(struct queue *queue, const struct work *work)
 {
     struct team *team = queue->team;
     TRY(lane_allocate_transfers(&team->lane));
-    int count = transfer_list(ranks, work, false, team->lane.transfers), done = 0;
-    for (int i = 0; ranks != &team->layout && i < count; i++)
-        team->lane.transfers[i].peer = layout_neighbours(&team->layout)[team->lane.transfers[i].peer];
+    int count = transfer_list(&team->layout, work, false, team->lane.transfers), done = 0;
     /* The first kernel alone counts as the collective. */
     do {
         int part = MIN(count - done, GPU_MAX_TRANSFERS);
@@ -230,57 +222,26 @@ static gcomm_status_t launch_movement(struct queue *queue, const struct layout *
         queue->launch.is_sequel = true;
         done += part;
     } while (done < count);
-    queue->launch.is_sequel = false;
     return GCOMM_OK;
 }
 
-static gcomm_status_t launch_relayed(struct queue *queue, const struct work *work, bool is_summed_on_node)
+static gcomm_status_t launch_relayed(struct queue *queue, const struct work *work)
 {
     struct gpu_exchange_arguments arguments;
-    arguments.head = (struct gpu_exchange_head){.is_summed_on_node = is_summed_on_node};
+    arguments.head = (struct gpu_exchange_head){0};
     return launch_exchange(queue, &arguments, work);
-}
-
-/* Among ranks that all map one another. */
-static gcomm_status_t launch_on_node(struct queue *queue, const struct layout *ranks, const struct work *work)
-{
-    struct gpu_shape shape = gpu_select_shape(queue->team->gpu->capacity, work);
-    return shape.kernel == GPU_DIRECT   ? launch_direct(queue, work, shape)
-           : shape.kernel == GPU_SLICED ? launch_sliced(queue, work, shape)
-                                        : launch_movement(queue, ranks, work);
-}
-
-/* An all-reduce in which each rank takes one slice of its node's sum to the other nodes. What does not divide
- * among them goes through the host. */
-static gcomm_status_t launch_in_levels(struct queue *queue, const struct work *work)
-{
-    const struct gpu_team *gpu = queue->team->gpu;
-    const struct layout node = {gpu->rank, gpu->size, .node_count = 1, .local_size = gpu->size};
-    size_t slice = work->bytes / gpu->size / LEVEL_SLICE_UNIT * LEVEL_SLICE_UNIT, sliced = slice * gpu->size;
-    char *own = work->recv + gpu->rank * slice;
-    struct work level = {
-        work->call, CALL_REDUCE_SCATTER, work->type, work->op, 0, work->send, own, slice, sliced,
-        slice,      .scale = work->scale};
-    TRY(launch_on_node(queue, &node, &level));
-    level.kind = CALL_ALLREDUCE;
-    level.send = own;
-    TRY(launch_relayed(queue, &level, true));
-    level = (struct work){work->call, CALL_ALLGATHER, work->type, GCOMM_SUM, 0,         own,
-                          work->recv, slice,          slice,      sliced,    .scale = 1};
-    TRY(launch_on_node(queue, &node, &level));
-    struct work rest = work_part(work, (struct span){sliced, work->bytes - sliced});
-    return rest.bytes ? launch_relayed(queue, &rest, false) : GCOMM_OK;
 }
 
 static gcomm_status_t launch_collective(struct queue *queue, const struct work *work)
 {
     const struct team *team = queue->team;
-    if (team->gpu->is_connected)
-        return launch_on_node(queue, &team->layout, work);
-    if (team->gpu->has_levels && select_sums_on_gpus_first(work))
-        return launch_in_levels(queue, work);
-    return select_relays_whole(&team->layout, work) ? launch_relayed(queue, work, false)
-                                                    : launch_movement(queue, &team->layout, work);
+    if (!team->gpu->is_connected)
+        return select_relays_whole(&team->layout, work) ? launch_relayed(queue, work)
+                                                        : launch_movement(queue, work);
+    struct gpu_shape shape = gpu_select_shape(team->gpu->capacity, work);
+    return shape.kernel == GPU_DIRECT   ? launch_direct(queue, work, shape)
+           : shape.kernel == GPU_SLICED ? launch_sliced(queue, work, shape)
+                                        : launch_movement(queue, work);
 }
 
 gcomm_status_t gpu_queue_collective(struct team *team, const struct work *work, CUstream stream)

@@ -40,7 +40,6 @@ struct gpu_team {
     /* From its first collective on: */
     bool is_agreed;
     bool is_connected; /* all its ranks map one another */
-    bool has_levels;   /* so do those of each of its nodes, which all have as many, and none takes turns */
     struct gpu_capacity capacity;
     struct bulletins bulletins;
 };

@@ -1,7 +1,6 @@
 #include "libgcomm/collective/relay_pieces.h"
 
 #include "libgcomm/collective/host.h"
-#include "libgcomm/collective/net_allreduce.h"
 #include "libgcomm/collective/select.h"
 
 enum {
@@ -19,11 +18,10 @@ static size_t received_blocks(const struct layout *layout, const struct work *wo
 }
 
 /* Of each block. */
-static size_t piece_bytes(const struct layout *layout, const struct work *work, int servers,
-                          bool is_summed_on_node)
+static size_t piece_bytes(const struct layout *layout, const struct work *work, int servers)
 {
     size_t bytes = copier_slot_bytes(servers) / MAX(sent_blocks(layout, work), received_blocks(layout, work));
-    return is_summed_on_node ? MIN(bytes, select_box_bytes(layout)) : bytes / GPU_PACK_BYTES * GPU_PACK_BYTES;
+    return bytes / GPU_PACK_BYTES * GPU_PACK_BYTES;
 }
 
 static void measure(const struct layout *layout, struct work *work)
@@ -63,9 +61,9 @@ gcomm_status_t relay_pieces_plan(const struct layout *layout, const struct work 
                                  struct gpu_exchange_head *head)
 {
     int servers = select_strands(layout, work, cpus);
-    while (servers > 1 && piece_bytes(layout, work, servers, false) < LEAST_SHARED_PIECE_BYTES)
+    while (servers > 1 && piece_bytes(layout, work, servers) < LEAST_SHARED_PIECE_BYTES)
         servers--;
-    size_t most = piece_bytes(layout, work, servers, head->is_summed_on_node);
+    size_t most = piece_bytes(layout, work, servers);
     if (!most)
         return FAIL(GCOMM_ERR_UNSUPPORTED, "on streams, this call takes teams of %zu ranks at most",
                     copier_slot_bytes(1) / GPU_PACK_BYTES);
@@ -92,17 +90,6 @@ struct work relay_pieces_work(const struct layout *layout, const struct gpu_exch
     return work;
 }
 
-static gcomm_status_t do_piece(struct lane *lane, const struct gpu_exchange_head *head,
-                               const struct work *piece)
-{
-    if (!head->is_summed_on_node)
-        return host_collective(lane, piece, NULL);
-    enum reduction reduction = reduction_find(piece->type, HAS_OPERAND(piece->op) ? GCOMM_SUM : piece->op);
-    TRY(lane_connect(lane));
-    return net_allreduce(
-        lane, &(struct piece){piece->call, reduction, false, piece->send, piece->recv, piece->bytes, piece});
-}
-
 static gcomm_status_t run_in_lines(struct lane *lane, const struct gpu_exchange_head *head,
                                    const struct work *work, struct copier *copier)
 {
@@ -110,7 +97,7 @@ static gcomm_status_t run_in_lines(struct lane *lane, const struct gpu_exchange_
     struct work piece = staged(lane->layout, *work, mailbox->staging);
     uint64_t stamp = mailbox->asked->stamp;
     TRY(copier_read_lines(copier, head->first.to, mailbox->asked + GPU_HEAD_WORDS, piece.send_bytes, stamp));
-    TRY(do_piece(lane, head, &piece));
+    TRY(host_collective(lane, &piece, NULL));
     copier_write_lines(mailbox->answered, piece.recv, MAX(piece.recv_bytes, 1), stamp);
     return GCOMM_OK;
 }
@@ -121,7 +108,7 @@ gcomm_status_t relay_pieces_run(struct lane *lane, const struct gpu_exchange_hea
     const struct layout *layout = lane->layout;
     if (head->is_in_lines)
         return run_in_lines(lane, head, share, copier);
-    size_t most = piece_bytes(layout, share, head->servers, head->is_summed_on_node);
+    size_t most = piece_bytes(layout, share, head->servers);
     struct span all = {0, share->bytes};
     struct work piece = work_part(share, span_part(all, 0, most));
     if (lane->strand)
@@ -133,7 +120,7 @@ gcomm_status_t relay_pieces_run(struct lane *lane, const struct gpu_exchange_hea
             TRY(copier_command(copier, bringing(layout, &next, other->data), other));
         TRY(copier_await(copier, slot));
         struct work source = staged(layout, piece, slot->data);
-        TRY(do_piece(lane, head, &source));
+        TRY(host_collective(lane, &source, NULL));
         struct gpu_command taking =
             copy_of(piece.recv, piece.gap, source.recv, 0, piece.bytes, source.recv_bytes);
         taking.is_last = !next.bytes;

@@ -4,7 +4,7 @@
 
 #include "libgcomm/collective/relay_copier.h"
 
-/* Fills in a head that has its mailbox and `is_summed_on_node`. */
+/* Fills in a head that has its mailbox. */
 gcomm_status_t relay_pieces_plan(const struct layout *layout, const struct work *work, int cpus,
                                  struct gpu_exchange_head *head);
 

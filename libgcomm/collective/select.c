@@ -14,7 +14,6 @@ enum {
     BUNDLED_BLOCK_BYTES = 16 << 10,
     STRIPED_BROADCAST_BYTES = 64 << 10,
     SHARED_TRADE_BYTES = 48 << 10,
-    SUMMED_ON_GPUS_BYTES = 64 << 10,
     BUSY_NODE_RANKS = 4, /* enough to need no strands */
     SCATTERED_SUM_BYTES = 4 << 10,
     MOST_ARITY = 8,
@@ -166,11 +165,4 @@ bool select_relays_whole(const struct layout *layout, const struct work *work)
     return layout->node_count > 1 && work->kind != CALL_ALLGATHERV && work->kind != CALL_ALLTOALLV &&
            (layout->most_per_node == 1 || work->kind == CALL_BROADCAST ||
             select_moves_in_levels(layout, work));
-}
-
-/* An integer average is divided last, which no kernel would do. */
-bool select_sums_on_gpus_first(const struct work *work)
-{
-    return work->kind == CALL_ALLREDUCE && work->bytes >= SUMMED_ON_GPUS_BYTES &&
-           !(work->op == GCOMM_AVG && type_is_integer(work->type));
 }

@@ -122,8 +122,5 @@ static inline bool select_asks_for_buffers(const struct layout *layout, const st
  */
 bool select_relays_whole(const struct layout *layout, const struct work *work);
 
-/* For one between nodes. Otherwise the host adds up each node's part too, which needs fewer kernels. */
-bool select_sums_on_gpus_first(const struct work *work);
-
 /* Whether one copy by the kernel beats two through shared memory. */
 bool select_attaches(const struct layout *layout, const struct work *work);

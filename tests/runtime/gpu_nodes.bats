@@ -23,7 +23,7 @@ spread() {
         srun -N"$1" -n"$2" --distribution=cyclic --gpus-per-node=1 --gcomm "${@:3}"
 }
 
-@test "streams give the reference's bits, in levels and in strands" {
+@test "streams give the reference's bits on even and uneven nodes" {
     for layout in 2:2 2:4 3:9 3:4; do
         run spread "${layout%:*}" "${layout#*:}" "$SWEEP" "${layout#*:}" 250 stream
         expect_lines "${layout#*:} ranks are right"

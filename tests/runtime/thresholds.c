@@ -112,7 +112,6 @@ static struct way way_of(const struct search *search, size_t bytes)
     if (search->on_streams) {
         size_t blocks = work_sends_blocks(&work) || work_receives_blocks(&work) ? team->layout.size : 1;
         note(&way, bytes * blocks > (size_t)GPU_RELAYED_WORDS * GPU_WORD_BYTES);
-        note(&way, select_sums_on_gpus_first(&work));
     }
     return way;
 }

@@ -1,7 +1,16 @@
 #include "libgcomm/transport/bulletins.h"
 
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+static bool has_sibling(const struct channel *channel, const int *members, int size)
+{
+    int count = 0;
+    for (int i = 0; i < size; i++)
+        count += channel_process(channel, members[i]) == channel_roster(channel)->rank;
+    return count > 1;
+}
 
 gcomm_status_t bulletins_share(struct bulletins *bulletins, const struct channel *channel, const int *members,
                                int size, bool uses_gates)
@@ -14,8 +23,16 @@ gcomm_status_t bulletins_share(struct bulletins *bulletins, const struct channel
     if (!uses_gates)
         return GCOMM_OK;
     CUdeviceptr address;
-    TRY_CUDA(cuMemHostRegister, bulletins->segment.base, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
-    TRY_CUDA(cuMemHostGetDevicePointer, &address, bulletins->segment.base, 0);
+    /* CUDA registers an address only once, so ranks that share a mapping each make another of it. */
+    char *base = bulletins->segment.base;
+    bulletins->registered =
+        has_sibling(channel, members, size) ? mremap(base, 0, bytes, MREMAP_MAYMOVE) : base;
+    if (bulletins->registered == MAP_FAILED) {
+        bulletins->registered = NULL;
+        return FAIL_SYSTEM("map shared memory");
+    }
+    TRY_CUDA(cuMemHostRegister, bulletins->registered, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
+    TRY_CUDA(cuMemHostGetDevicePointer, &address, bulletins->registered, 0);
     bulletins->on_device = cuda_pointer(address);
     return GCOMM_OK;
 }
@@ -56,6 +73,8 @@ void bulletins_jam_gates(struct bulletins *bulletins)
 void bulletins_release(struct bulletins *bulletins)
 {
     if (bulletins->on_device)
-        cuda.cuMemHostUnregister(bulletins->segment.base);
+        cuda.cuMemHostUnregister(bulletins->registered);
+    if (bulletins->registered && bulletins->registered != bulletins->segment.base)
+        munmap(bulletins->registered, bulletins->segment.bytes);
     segment_release(&bulletins->segment);
 }

@@ -26,7 +26,9 @@ struct bulletins {
     int rank, size;
     struct segment segment;
     struct bulletin *_Atomic all;
-    struct bulletin *on_device; /* if the gates are used */
+    /* If the gates are used: */
+    char *registered;
+    struct bulletin *on_device;
 };
 
 /* Every rank calls it, in the team's context. */

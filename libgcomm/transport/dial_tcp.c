@@ -6,6 +6,7 @@
 #include "libgcomm/base/backoff.h"
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/transport/dial_greeting.h"
+#include "libgcomm/transport/tcp.h"
 
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -50,7 +51,10 @@ static const struct in6_addr *remember(const struct roster *roster, int rank, in
 
 static int open_probe(int family)
 {
-    return DESCRIPTOR_OPEN(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    int fd = DESCRIPTOR_OPEN(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (fd >= 0)
+        tcp_prepare(fd);
+    return fd;
 }
 
 /* No program has the generation 0, so the listener answers but keeps no link. */
@@ -136,6 +140,7 @@ static gcomm_status_t connect_at(const struct roster *roster, int peer, const st
 {
     *fd = DESCRIPTOR_OPEN(socket(address_family(address), SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (*fd >= 0) {
+        tcp_prepare(*fd);
         setsockopt(*fd, IPPROTO_TCP, TCP_SYNCNT, &(int){CONNECT_RETRIES}, sizeof(int));
         if (contact_connect(*fd, contact_of(roster, roster->rank), address, port_of(roster, peer)) == 0)
             return GCOMM_OK;

@@ -5,7 +5,6 @@
 static gcomm_status_t dial(const struct channel *channel, int peer, struct link_end *end)
 {
     TRY(channel_dial(channel, peer, &end->fd));
-    tcp_prepare(end->fd);
     gcomm_status_t status = verbs_dial(channel->waiter, channel_process(channel, peer), end->fd, &end->verbs);
     if (status != GCOMM_OK)
         link_end_close(*end);

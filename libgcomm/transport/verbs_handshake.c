@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "libgcomm/boot/report.h"
+#include "libgcomm/transport/tcp.h"
 #include "libgcomm/transport/verbs_choice.h"
 #include "libgcomm/transport/verbs_link.h"
 #include "libgcomm/transport/verbs_proof.h"
@@ -58,6 +59,7 @@ static gcomm_status_t await(const struct handshake *handshake, short events, int
     if (poll(&(struct pollfd){.fd = handshake->fd, .events = events}, 1, is_caller ? LOOK_MS : -1) > 0 ||
         !is_caller)
         return GCOMM_OK;
+    TRY(tcp_check_path(handshake->fd, handshake->roster, handshake->link->peer));
     standing_note_data_in_flight();
     return standing_check_wait(handshake->waiter, handshake->link->peer, since_ns);
 }

@@ -87,6 +87,8 @@ setup() {
     expect_lines '3 ranks are right' "$notice"
     run ranks 2 "$GPU_SCENE" "${GPU_SCENES[@]}" two_teams
     expect_lines "$notice"
+    SWEEP_MOST_KIB=200 run ranks 2 "$SWEEP" 2 20 stream 2
+    expect_lines '4 ranks are right' "$notice"
 }
 
 @test "across uneven nodes the same works" {

@@ -72,4 +72,5 @@ struct claim_report {
     uint32_t status;
     char text[CLAIM_TEXT_SIZE]; /* without the "gcomm: " prefix and the newline */
     uint32_t topic;             /* of a notice */
+    uint32_t epoch;             /* of the team. By the time that gcommd reads this, it may have been shrunk */
 };

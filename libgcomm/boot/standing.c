@@ -176,7 +176,8 @@ static gcomm_status_t report_and_await_verdict(struct standing *standing, enum c
                                                int peer, gcomm_status_t status)
 {
     const struct roster *roster = standing->roster;
-    struct claim_report report = {kind, standing->slot - roster->seat->teams, peer, .status = status};
+    struct claim_report report = {kind, standing->slot - roster->seat->teams, peer, .status = status,
+                                  .epoch = standing->epoch};
     for (;;) {
         uint32_t faults = standing->faults_clear;
         if (!report_error(roster, report))

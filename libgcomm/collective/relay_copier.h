@@ -21,7 +21,7 @@ struct copier {
 
 static inline size_t copier_slot_bytes(int servers)
 {
-    return (size_t)GPU_STAGING_BYTES / 2 / MAX(servers, 1) / SHM_LINE_BYTES * SHM_LINE_BYTES;
+    return (size_t)GPU_STAGING_BYTES / 2 / servers / SHM_LINE_BYTES * SHM_LINE_BYTES;
 }
 
 /* With the standing and `is_stopping` set, for each kernel. */

@@ -60,9 +60,9 @@ static struct gpu_command bringing(const struct layout *layout, const struct wor
 gcomm_status_t relay_pieces_plan(const struct layout *layout, const struct work *work, int cpus,
                                  struct gpu_exchange_head *head)
 {
-    int servers = select_strands(layout, work, cpus);
-    while (servers > 1 && piece_bytes(layout, work, servers) < LEAST_SHARED_PIECE_BYTES)
-        servers--;
+    int servers = 1, wanted = select_strands(layout, work, cpus);
+    while (servers < wanted && piece_bytes(layout, work, servers + 1) >= LEAST_SHARED_PIECE_BYTES)
+        servers++;
     size_t most = piece_bytes(layout, work, servers);
     if (!most)
         return FAIL(GCOMM_ERR_UNSUPPORTED, "on streams, this call takes teams of %zu ranks at most",

@@ -49,7 +49,7 @@ void reports_take(uint32_t local_rank, const struct claim_report *report)
         tree_fail(EXIT_FAILURE, "%.*s", CLAIM_TEXT_SIZE, report->text);
     struct sighting own = shared_board_sight(local_rank, NULL);
     for (size_t i = 0; i < own.team_count; i++)
-        if (own.teams[i].slot == report->team)
+        if (own.teams[i].slot == report->team && own.teams[i].epoch == report->epoch)
             take_team_report(&own, &own.teams[i], report);
     free(own.teams);
 }

@@ -176,7 +176,7 @@ static void add_programs(bool returns_errors)
 
 static void add_report(enum claim_report_kind kind)
 {
-    struct claim_report report = {kind, 0, 0, GCOMM_ERR_SYSTEM, "text", CLAIM_TOPIC_VERBS};
+    struct claim_report report = {kind, 0, 0, GCOMM_ERR_SYSTEM, "text", CLAIM_TOPIC_VERBS, 0};
     script_add(TELL, 0, 0, &report, sizeof report);
 }
 

@@ -3,8 +3,6 @@ noinst_LTLIBRARIES += kernels/libkernels.la
 kernels_libkernels_la_SOURCES = \
 	kernels/cpu_reduce.c kernels/cpu_reduce.h \
 	kernels/cpu_reduce_loops.c kernels/cpu_vector.h
-# The sum of a signed average wraps.
-kernels_libkernels_la_CFLAGS = $(AM_CFLAGS) -fwrapv
 kernels_libkernels_la_LIBADD =
 
 if X86_64
@@ -12,10 +10,10 @@ noinst_LTLIBRARIES += kernels/libavx2.la kernels/libavx512.la
 kernels_libkernels_la_LIBADD += kernels/libavx2.la kernels/libavx512.la
 
 kernels_libavx2_la_SOURCES = kernels/cpu_reduce_loops.c
-kernels_libavx2_la_CFLAGS = $(kernels_libkernels_la_CFLAGS) -DCPU_REDUCE_VARIANT=cpu_reduce_avx2 -mavx2 -mf16c
+kernels_libavx2_la_CFLAGS = $(AM_CFLAGS) -DCPU_REDUCE_VARIANT=cpu_reduce_avx2 -mavx2 -mf16c
 
 kernels_libavx512_la_SOURCES = kernels/cpu_reduce_loops.c
-kernels_libavx512_la_CFLAGS = $(kernels_libkernels_la_CFLAGS) -DCPU_REDUCE_VARIANT=cpu_reduce_avx512 \
+kernels_libavx512_la_CFLAGS = $(AM_CFLAGS) -DCPU_REDUCE_VARIANT=cpu_reduce_avx512 \
 	-mavx512bw -mavx512dq -mavx512vl
 endif
 
@@ -32,7 +30,7 @@ if HAVE_CUDA
 kernels_libkernels_la_SOURCES += kernels/gpu_image.c
 CLEANFILES += kernels/gpu_kernels.fatbin
 
-kernels/libkernels_la-gpu_image.lo: kernels/gpu_kernels.fatbin
+kernels/gpu_image.lo: kernels/gpu_kernels.fatbin
 kernels/gpu_kernels.fatbin: $(gpu_kernel_sources) common/reduction_table.h common/call.h kernels/$(am__dirstamp)
 	$(AM_V_GEN)$(NVCC) $(nvcc_flags) --threads 0 -Xfatbin=-compress-all -fatbin -o $@ $<
 endif

@@ -188,9 +188,20 @@ ELEMENT_TYPES(DEFINE_CONVERSIONS)
     }
 ELEMENT_TYPES(DEFINE_APPLY)
 
+/* The sum of a signed average may overflow. */
+ALWAYS_INLINE bits add_wrapping(bits a, bits b, size_t lane_bytes)
+{
+    return lane_bytes == 1   ? (bits)((wide_U8)a + (wide_U8)b)
+           : lane_bytes == 2 ? (bits)((wide_U16)a + (wide_U16)b)
+           : lane_bytes == 4 ? (bits)((wide_U32)a + (wide_U32)b)
+                             : a + b;
+}
+
 #define DEFINE_REDUCTION(type, op)                                                                \
     ALWAYS_INLINE bits combine_##type##_##op(bits a, bits b)                                      \
     {                                                                                             \
+        if (GCOMM_##op == GCOMM_AVG && !IS_FLOAT(__typeof__(((wide_##type)a)[0])))                \
+            return add_wrapping(a, b, sizeof((wide_##type)a)[0]);                                 \
         return (bits)COMBINE_##op((wide_##type)a, (wide_##type)b);                                \
     }                                                                                             \
     ALWAYS_INLINE bits apply_##type##_##op(bits value, double operand)                            \

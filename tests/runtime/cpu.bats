@@ -14,7 +14,7 @@ load common
     command -v aarch64-linux-gnu-gcc >/dev/null && command -v qemu-aarch64 >/dev/null ||
         skip "there is no Arm compiler or emulator"
     cd "$BATS_TEST_TMPDIR"
-    aarch64-linux-gnu-gcc -fwrapv -O2 -Wall -Wextra -Werror -static -I"$SOURCE" -I"$SOURCE/libgcomm/include" -o cases \
+    aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -static -I"$SOURCE" -I"$SOURCE/libgcomm/include" -o cases \
         "$SOURCE"/kernels/{cpu_reduce,cpu_reduce_loops}.c "$SOURCE"/common/reduction_table.c \
         "$BATS_TEST_DIRNAME"/{cpu_cases,reference}.c -lm
     aarch64-linux-gnu-objdump --disassemble=reduce_F32_SUM cases | grep -E 'fadd\s+v[0-9]+\.4s'

@@ -103,15 +103,8 @@ static gcomm_status_t reduce_in_slices(struct lane *lane, const struct piece *ch
 gcomm_status_t host_reduce_vector(struct lane *lane, const struct piece *piece)
 {
     int owners = select_slice_owners(lane->layout, piece->bytes);
-    if (!owners)
-        return reduce_directly(lane, piece);
-    size_t most = owners * lane->shm.box_bytes, offset = 0;
-    do {
-        struct piece chunk = piece_part(piece, offset, most);
-        TRY(reduce_in_slices(lane, &chunk, owners));
-        offset += most;
-    } while (offset < piece->bytes);
-    return GCOMM_OK;
+    return owners ? host_reduce_in_chunks(lane, piece, owners, reduce_in_slices)
+                  : reduce_directly(lane, piece);
 }
 
 gcomm_status_t host_reduce_blocks(struct lane *lane, const struct piece *piece, size_t stride)

@@ -4,6 +4,20 @@
 #include "libgcomm/collective/lane.h"
 #include "libgcomm/collective/piece.h"
 
+/* Cuts the piece into chunks that fill each owner's box. It is inline so that `reduce_chunk` is too. */
+__attribute__((always_inline)) static inline gcomm_status_t host_reduce_in_chunks(
+    struct lane *lane, const struct piece *piece, int owners,
+    gcomm_status_t (*reduce_chunk)(struct lane *lane, const struct piece *chunk, int owners))
+{
+    size_t most = owners * lane->shm.box_bytes, offset = 0;
+    do {
+        struct piece chunk = piece_part(piece, offset, most);
+        TRY(reduce_chunk(lane, &chunk, owners));
+        offset += most;
+    } while (offset < piece->bytes);
+    return GCOMM_OK;
+}
+
 /* Puts each other owner's slice into its box. */
 void host_hand_out_slices(const struct shm *shm, const struct piece *chunk, int owners);
 

@@ -92,14 +92,7 @@ static gcomm_status_t reduce_chunk(struct lane *lane, const struct piece *chunk,
 
 gcomm_status_t levels_reduce(struct lane *lane, const struct piece *piece)
 {
-    int owners = select_slice_owners(lane->layout, piece->bytes);
-    size_t most = owners * lane->shm.box_bytes, offset = 0;
-    do {
-        struct piece chunk = piece_part(piece, offset, most);
-        TRY(reduce_chunk(lane, &chunk, owners));
-        offset += most;
-    } while (offset < piece->bytes);
-    return GCOMM_OK;
+    return host_reduce_in_chunks(lane, piece, select_slice_owners(lane->layout, piece->bytes), reduce_chunk);
 }
 
 /* On each node a block is summed by the rank with its owner's local rank, counted round and round. This lists

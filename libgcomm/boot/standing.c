@@ -156,7 +156,9 @@ gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since
     return standing_check(standing);
 }
 
-gcomm_status_t standing_await_descriptor(struct waiter waiter, int peer, int fd, short events)
+gcomm_status_t
+standing_await_descriptor_on_path(struct waiter waiter, int peer, int fd, short events,
+                                  gcomm_status_t (*check_path)(int fd, const struct roster *roster, int peer))
 {
     for (int64_t since = clock_now_ns();;) {
         bool is_gone = roster_has_departed(waiter.standing->roster, peer);
@@ -168,6 +170,8 @@ gcomm_status_t standing_await_descriptor(struct waiter waiter, int peer, int fd,
             return FAIL_SYSTEM("wait for another rank");
         TRY(is_gone ? standing_fail_missing(waiter.standing, peer)
                     : standing_check_wait(waiter, peer, since));
+        if (check_path)
+            TRY(check_path(fd, waiter.standing->roster, peer));
     }
 }
 

@@ -57,7 +57,16 @@ gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since
 /* For a wait on data that no socket shows. It is then not taken for part of a deadlock. */
 void standing_note_data_in_flight(void);
 
-gcomm_status_t standing_await_descriptor(struct waiter waiter, int peer, int fd, short events);
+/* `check_path` may be NULL. Otherwise it is asked too whether to go on. */
+gcomm_status_t standing_await_descriptor_on_path(struct waiter waiter, int peer, int fd, short events,
+                                                 gcomm_status_t (*check_path)(int fd,
+                                                                              const struct roster *roster,
+                                                                              int peer));
+
+static inline gcomm_status_t standing_await_descriptor(struct waiter waiter, int peer, int fd, short events)
+{
+    return standing_await_descriptor_on_path(waiter, peer, fd, events, NULL);
+}
 
 /* For a wait that cannot end, because `peer` is gone. */
 gcomm_status_t standing_fail_missing(struct standing *standing, int peer);

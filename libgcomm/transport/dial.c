@@ -1,7 +1,6 @@
 #include "libgcomm/transport/dial.h"
 
 #include "common/clock.h"
-#include "libgcomm/base/backoff.h"
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/transport/dial_greeting.h"
 #include "libgcomm/transport/dial_tcp.h"
@@ -40,22 +39,10 @@ struct dial {
     bool has_hung_up;
 };
 
-static gcomm_status_t await_answer(const struct dial *dial)
-{
-    const struct roster *roster = dial->waiter.standing->roster;
-    struct pollfd polled = {.fd = dial->fd, .events = POLLIN};
-    for (int64_t since = clock_now_ns();
-         !roster_has_departed(roster, dial->peer) && poll(&polled, 1, BACKOFF_LONGEST_SLEEP_MS) <= 0;) {
-        TRY(standing_check_wait(dial->waiter, dial->peer, since));
-        TRY(tcp_check_path(dial->fd, roster, dial->peer));
-    }
-    return standing_await_descriptor(dial->waiter, dial->peer, dial->fd, POLLIN);
-}
-
 static gcomm_status_t receive_whole(struct dial *dial, void *message, size_t size)
 {
     for (size_t received = 0; received < size && !dial->has_hung_up;) {
-        TRY(await_answer(dial));
+        TRY(standing_await_descriptor_on_path(dial->waiter, dial->peer, dial->fd, POLLIN, tcp_check_path));
         ssize_t length = TEMP_FAILURE_RETRY(recv(dial->fd, (char *)message + received, size - received, 0));
         dial->has_hung_up = length <= 0;
         received += length;

@@ -6,10 +6,16 @@
 
 enum {
     PATTERN_BYTES = 4096, /* a packet of the largest MTU, which a switch may be too narrow for */
-    /* Enough for a lost packet to be sent again. Only naps count, in case the process is stopped. */
+    /* Only naps count, in case the process is stopped. */
     PATIENCE_MS = 3000,
+    /* A card may take 9 s to send a lost packet again by itself. But a later packet makes the peer's card ask
+     * for it, or acknowledges it too, so the write is repeated. */
+    REPEAT_MS = 250,
+    FIRST_REQUESTS = 4,
     ADDEND = 0x0102,
 };
+
+_Static_assert(FIRST_REQUESTS + PATIENCE_MS / REPEAT_MS <= VERBS_RAIL_DEPTH, "a rail takes all repeats");
 
 struct area {
     uint8_t peers_pattern[PATTERN_BYTES], pattern[PATTERN_BYTES], echo[PATTERN_BYTES];
@@ -35,14 +41,19 @@ static void post(struct verbs_proof *proof, enum verbs_verb verb, size_t local, 
     proof->awaited++;
 }
 
+static void write_pattern(struct verbs_proof *proof)
+{
+    post(proof, VERBS_WRITE, offsetof(struct area, pattern), offsetof(struct area, peers_pattern),
+         PATTERN_BYTES);
+}
+
 /* A responder runs a read or an atomic operation only after the writes and atomic operations before it. */
 static void begin(struct verbs_proof *proof)
 {
     struct area *area = proof->region->addr;
     for (size_t i = 0; i < PATTERN_BYTES; i++)
         area->pattern[i] = 1 + (proof->rail->first_packet + i) % 251;
-    post(proof, VERBS_WRITE, offsetof(struct area, pattern), offsetof(struct area, peers_pattern),
-         PATTERN_BYTES);
+    write_pattern(proof);
     post(proof, VERBS_READ, offsetof(struct area, echo), offsetof(struct area, peers_pattern), PATTERN_BYTES);
     for (size_t i = 0; i < 2 && proof->rail->has_atomics; i++)
         post(proof, VERBS_FETCH_ADD, offsetof(struct area, fetched) + i * sizeof(uint64_t),
@@ -76,12 +87,18 @@ void verbs_proof_run(struct verbs_proof *proofs, int count)
     for (int i = 0; i < count; i++)
         if (!proofs[i].failure)
             begin(&proofs[i]);
-    for (int64_t since_ns = clock_now_ns(), napped_ns = 0;;) {
+    for (int64_t since_ns = clock_now_ns(), napped_ns = 0, repeated_ns = 0;;) {
         bool any_is_running = false;
         for (int i = 0; i < count; i++)
             any_is_running |= is_running(&proofs[i]);
         if (!any_is_running || napped_ns >= PATIENCE_MS * 1000000LL)
             break;
+        if (napped_ns - repeated_ns >= REPEAT_MS * 1000000LL) {
+            repeated_ns = napped_ns;
+            for (int i = 0; i < count; i++)
+                if (is_running(&proofs[i]))
+                    write_pattern(&proofs[i]);
+        }
         long nap_ns = backoff_yield_or_nap(since_ns);
         if (nap_ns)
             nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);

@@ -19,4 +19,12 @@ check_PROGRAMS += tests/verbs/test_routes
 tests_verbs_test_routes_SOURCES = tests/verbs/test_routes.c libgcomm/transport/verbs_routes.c
 tests_verbs_test_routes_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_verbs_test_routes_LDADD = $(CMOCKA_LIBS)
+
+if HAVE_VERBS
+check_PROGRAMS += tests/verbs/test_proof
+
+tests_verbs_test_proof_SOURCES = tests/verbs/test_proof.c libgcomm/transport/verbs_proof.c
+tests_verbs_test_proof_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_verbs_test_proof_LDADD = $(CMOCKA_LIBS)
+endif
 endif

@@ -22,8 +22,8 @@ enum {
 };
 
 enum {
-    MOST_ROUNDS = 6,
     LOOK_MS = 50,
+    ROUTE_CAUSE_SIZE = 80,
 };
 
 struct handshake {
@@ -34,8 +34,12 @@ struct handshake {
     struct verbs_offer offers[2];
     struct verbs_routes routes;
     struct verbs_link *link;
-    char obstacle[CLAIM_TEXT_SIZE];           /* the first that was not in a route */
-    char route_failure[VERBS_CAUSE_SIZE * 2]; /* the first */
+    char obstacle[CLAIM_TEXT_SIZE]; /* the first that was not in a route */
+    struct route_failure {
+        int route;
+        char cause[ROUTE_CAUSE_SIZE];
+    } failures[VERBS_MAX_ROUNDS * VERBS_MAX_RAILS];
+    int failure_count;
 };
 
 /* The routes that are tried side by side. */
@@ -110,7 +114,7 @@ static gcomm_status_t swap_offers(struct handshake *handshake)
         snprintf(own->cause, sizeof own->cause, "%s", error_message());
     TRY(swap(handshake, handshake->offers, sizeof *own));
     if (peers->rank >= (uint32_t)roster_size(handshake->roster) || peers->verdict > VERBS_MISCONFIGURED ||
-        !verbs_ports_admit(&peers->ports))
+        !verbs_ports_admit(&peers->ports) || (peers->verdict == VERBS_USABLE && !peers->ports.count))
         return cut_short(handshake);
     if (handshake->side == LISTENER)
         handshake->link->peer = (int)peers->rank;
@@ -121,7 +125,6 @@ static gcomm_status_t swap_offers(struct handshake *handshake)
 static gcomm_status_t swap_reports(struct handshake *handshake, struct round *round,
                                    struct verbs_report reports[2], bool is_routes_fault)
 {
-    const struct verbs_routes *routes = &handshake->routes;
     TRY(swap(handshake, reports, sizeof *reports));
     for (int side = CALLER; side <= LISTENER; side++) {
         for (int i = 0; i < round->count; i++) {
@@ -132,12 +135,11 @@ static gcomm_status_t swap_reports(struct handshake *handshake, struct round *ro
                 note_obstacle(handshake, side, reports[side].cause);
                 continue;
             }
-            verbs_routes_remember_failure(routes, round->picked[i]);
-            if (!*handshake->route_failure)
-                snprintf(handshake->route_failure, sizeof handshake->route_failure, "%s to %s: %.*s",
-                         verbs_route_port(routes, round->picked[i], CALLER)->card,
-                         verbs_route_port(routes, round->picked[i], LISTENER)->card, VERBS_CAUSE_SIZE,
-                         reports[side].cause);
+            verbs_routes_remember_failure(&handshake->routes, round->picked[i]);
+            struct route_failure *failure = &handshake->failures[handshake->failure_count++];
+            failure->route = round->picked[i];
+            snprintf(failure->cause, sizeof failure->cause, "%.*s", ROUTE_CAUSE_SIZE - 1,
+                     reports[side].cause);
         }
     }
     return GCOMM_OK;
@@ -229,29 +231,34 @@ static gcomm_status_t find_rails(struct handshake *handshake)
     TRY(swap(handshake, failed, sizeof *failed));
     verbs_routes_rule_out(routes, &failed[CALLER]);
     verbs_routes_rule_out(routes, &failed[LISTENER]);
-    for (int turn = 0; turn < MOST_ROUNDS; turn++) {
+    for (;;) {
         struct round round = {0};
         if (!(round.count = verbs_routes_pick(routes, round.picked)))
-            break;
+            return GCOMM_OK;
         TRY(play_round(handshake, &round));
     }
-    /* Or the next link would spend as long on the rest. */
-    for (int i = 0; !handshake->link->rail_count && !*handshake->obstacle && i < routes->count; i++)
-        verbs_routes_remember_failure(routes, i);
-    return GCOMM_OK;
 }
 
-static void note_no_route(struct handshake *handshake)
+static const char *explain_route(const struct handshake *handshake, int route)
+{
+    if (route < 0)
+        return "they are on different fabrics";
+    for (int i = 0; i < handshake->failure_count; i++)
+        if (handshake->failures[i].route == route)
+            return handshake->failures[i].cause;
+    return verbs_routes_is_ruled_out(&handshake->routes, route) ? "as an earlier link found"
+                                                                : "too many others failed first";
+}
+
+static void note_no_route(struct handshake *handshake, const uint8_t ports[2])
 {
     char cause[VERBS_CAUSE_SIZE];
-    const char *detail = *handshake->route_failure ? handshake->route_failure
-                         : handshake->routes.count ? "as an earlier link found"
-                                                   : "their cards are on different fabrics";
-    snprintf(
-        cause, sizeof cause,
-        "has no RDMA route to %s (%.160s); check the cards' addresses, MTUs and cables, or name others in "
-        "GCOMM_NICS",
-        node_of(handshake, LISTENER), detail);
+    snprintf(cause, sizeof cause,
+             "has no RDMA route to %s (%s to %s: %s); check the cards' addresses, MTUs and cables, or name "
+             "others in GCOMM_NICS",
+             node_of(handshake, LISTENER), handshake->offers[CALLER].ports.ports[ports[CALLER]].card,
+             handshake->offers[LISTENER].ports.ports[ports[LISTENER]].card,
+             explain_route(handshake, verbs_routes_find(&handshake->routes, ports)));
     note_obstacle(handshake, CALLER, cause);
 }
 
@@ -270,10 +277,12 @@ static gcomm_status_t negotiate(struct handshake *handshake, enum verbs_verdict 
     }
     *verdict = VERBS_UNUSABLE;
     TRY(find_rails(handshake));
-    if (!handshake->link->rail_count) {
-        note_no_route(handshake);
+    /* Unless a rail is lost, the best route stands for all. Without any, the first ports do. */
+    uint8_t ports[] = {handshake->routes.all->ports[CALLER], handshake->routes.all->ports[LISTENER]};
+    if (verbs_routes_find_lost_rail(&handshake->routes, ports) || !handshake->link->rail_count)
+        note_no_route(handshake, ports);
+    if (!handshake->link->rail_count)
         return GCOMM_OK;
-    }
     struct verbs_report started[2] = {0};
     struct round whole = {.count = 1, .alive = 1};
     if (verbs_link_start(handshake->link) != GCOMM_OK)

@@ -15,6 +15,7 @@ enum {
     SUBNET_BITS = 64,
     LAST_RESORT_TIER = 3,
     LARGEST_MTU = 5,
+    TIE_BREAKING_BITS = 12, /* the lowest of a cost */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -69,7 +70,7 @@ static uint32_t cost_of(const struct verbs_port *const ports[2], const struct ve
     uint32_t distance = MAX((is_ipv4(a) ? IPV4_SUBNET_BITS : SUBNET_BITS) - common, 0);
     uint32_t is_unlike = strcmp(ports[0]->card, ports[1]->card) != 0 || ports[0]->number != ports[1]->number;
     return (uint32_t)verbs_address_is_link_local(a) << 28 | (uint32_t)a->fabric << 24 | distance << 16 |
-           is_unlike << 12 | !is_ipv4(a) << 8 | (GID_BITS - common);
+           is_unlike << TIE_BREAKING_BITS | !is_ipv4(a) << 8 | (GID_BITS - common);
 }
 
 /* Adds the best of the two ports' routes with link-local addresses, or with others. */
@@ -104,7 +105,7 @@ static int compare_routes(const void *a, const void *b)
 void verbs_routes_list(const struct verbs_ports *callers, const struct verbs_ports *listeners,
                        struct verbs_routes *routes)
 {
-    *routes = (struct verbs_routes){.ends = {callers, listeners}};
+    *routes = (struct verbs_routes){.ends = {callers, listeners}, .rounds_left = VERBS_MAX_ROUNDS};
     for (int i = 0; i < (int)callers->count; i++) {
         for (int j = 0; j < (int)listeners->count; j++) {
             int tier = !callers->ports[i].is_planned + !listeners->ports[j].is_planned;
@@ -126,30 +127,107 @@ static void occupy(uint32_t busy_ports[2], const struct verbs_route *route)
         busy_ports[end] |= 1U << route->ports[end];
 }
 
-/* Only planned ports are striped over. Any other is a way out, and belongs to another rank. */
+static bool is_busy(const uint32_t busy_ports[2], const uint8_t ports[2])
+{
+    return (busy_ports[0] >> ports[0] | busy_ports[1] >> ports[1]) & 1;
+}
+
+bool verbs_routes_is_ruled_out(const struct verbs_routes *routes, int index)
+{
+    return routes->ruled_out.bits[index / 8] >> index % 8 & 1;
+}
+
+static bool are_planned(const struct verbs_routes *routes, const uint8_t ports[2])
+{
+    return routes->ends[0]->ports[ports[0]].is_planned && routes->ends[1]->ports[ports[1]].is_planned;
+}
+
+/* The best tier that has a route to try, and leaves a round for each worse one. Only planned ports are
+ * striped over: any other is a way out, and belongs to another rank. */
+static int choose_tier(const struct verbs_routes *routes)
+{
+    int tier = -1;
+    if (routes->kept_count)
+        return routes->rounds_left ? 0 : -1;
+    for (int i = routes->count - 1, spare_rounds = routes->rounds_left; i >= 0 && spare_rounds; i--) {
+        if (!verbs_routes_is_ruled_out(routes, i) && routes->all[i].tier != tier) {
+            tier = routes->all[i].tier;
+            spare_rounds--;
+        }
+    }
+    return tier;
+}
+
 int verbs_routes_pick(struct verbs_routes *routes, int picked[VERBS_MAX_RAILS])
 {
     uint32_t busy_ports[] = {routes->busy_ports[0], routes->busy_ports[1]};
-    int count = 0;
-    for (int i = 0; i < routes->count && routes->kept_count + count < VERBS_MAX_RAILS; i++) {
+    int tier = choose_tier(routes), most = tier ? 1 : VERBS_MAX_RAILS - routes->kept_count, count = 0;
+    for (int i = 0; i < routes->count && count < most; i++) {
         const struct verbs_route *route = &routes->all[i];
-        if (route->tier && routes->kept_count + count)
-            break;
-        if ((routes->ruled_out.bits[i / 8] >> i % 8 | busy_ports[0] >> route->ports[0] |
-             busy_ports[1] >> route->ports[1]) &
-            1)
+        if (route->tier != tier || verbs_routes_is_ruled_out(routes, i) || is_busy(busy_ports, route->ports))
             continue;
         occupy(busy_ports, route);
         add_to_set(&routes->ruled_out, i);
         picked[count++] = i;
     }
+    routes->rounds_left -= count > 0;
     return count;
+}
+
+int verbs_routes_find(const struct verbs_routes *routes, const uint8_t ports[2])
+{
+    for (int i = 0; i < routes->count; i++)
+        if (memcmp(routes->all[i].ports, ports, sizeof routes->all[i].ports) == 0)
+            return i;
+    return -1;
+}
+
+static uint32_t cost_between(const struct verbs_routes *routes, const uint8_t ports[2])
+{
+    int index = verbs_routes_find(routes, ports);
+    return index < 0 ? UINT32_MAX : routes->all[index].cost;
+}
+
+/* Whether either port has a likelier partner that is not planned. If rails are separate networks, such ports
+ * have no route although nothing is broken. */
+static bool is_crossing(const struct verbs_routes *routes, const uint8_t ports[2])
+{
+    uint32_t cost = cost_between(routes, ports);
+    for (const struct verbs_route *other = routes->all; other < routes->all + routes->count; other++)
+        if ((other->ports[0] == ports[0] || other->ports[1] == ports[1]) &&
+            !are_planned(routes, other->ports) &&
+            other->cost >> TIE_BREAKING_BITS < cost >> TIE_BREAKING_BITS)
+            return true;
+    return false;
 }
 
 void verbs_routes_keep(struct verbs_routes *routes, int index)
 {
-    occupy(routes->busy_ports, &routes->all[index]);
+    const struct verbs_route *route = &routes->all[index];
+    if (are_planned(routes, route->ports))
+        occupy(routes->busy_ports, route);
+    if (route->tier)
+        routes->rounds_left = 0;
+    else
+        routes->has_crossed |= is_crossing(routes, route->ports);
     routes->kept_count++;
+}
+
+bool verbs_routes_find_lost_rail(const struct verbs_routes *routes, uint8_t ports[2])
+{
+    uint64_t least_cost = UINT64_MAX;
+    for (uint32_t i = 0; i < routes->ends[0]->count && routes->kept_count < VERBS_MAX_RAILS; i++) {
+        for (uint32_t j = 0; j < routes->ends[1]->count; j++) {
+            const uint8_t pair[] = {i, j};
+            if (are_planned(routes, pair) && !is_busy(routes->busy_ports, pair) &&
+                cost_between(routes, pair) < least_cost &&
+                (routes->has_crossed || !is_crossing(routes, pair))) {
+                least_cost = cost_between(routes, pair);
+                memcpy(ports, pair, sizeof pair);
+            }
+        }
+    }
+    return least_cost != UINT64_MAX;
 }
 
 /* The same whichever end calls, and for all ranks that use those ports. */

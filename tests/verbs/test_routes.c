@@ -43,15 +43,21 @@ static void meet(const char *callers, const char *listeners)
     verbs_routes_list(&ends[0], &ends[1], &routes);
 }
 
+static const char *name_pair(const uint8_t ports[2], char name[2 * VERBS_NAME_SIZE])
+{
+    sprintf(name, "%s-%s", ends[0].ports[ports[0]].card, ends[1].ports[ports[1]].card);
+    return name;
+}
+
 /* Each route of the next round reads "CARD-CARD/INDEX", with the index of the caller's address. `working` has
  * a bit for each. */
 static void expect_round(const char *expected, unsigned working)
 {
     int picked[VERBS_MAX_RAILS], count = verbs_routes_pick(&routes, picked);
-    char found[2048] = "", *end = found;
+    char found[2048] = "", *end = found, name[2 * VERBS_NAME_SIZE];
     for (int i = 0; i < count; i++) {
-        end += sprintf(end, "%s%s-%s/%d", i ? " " : "", verbs_route_port(&routes, picked[i], 0)->card,
-                       verbs_route_port(&routes, picked[i], 1)->card, routes.all[picked[i]].addresses[0]);
+        const struct verbs_route *route = &routes.all[picked[i]];
+        end += sprintf(end, "%s%s/%d", i ? " " : "", name_pair(route->ports, name), route->addresses[0]);
         if (working >> i & 1)
             verbs_routes_keep(&routes, picked[i]);
     }
@@ -110,6 +116,56 @@ static void different_fabrics_do_not_pair(void **state)
     assert_int_equal(routes.count, 0);
 }
 
+static void many_dead_planned_routes_leave_a_round_for_each_later_tier(void **state)
+{
+    (void)state;
+    meet("*a 10.0.1.1 fe80::1,spare 10.1.0.1",
+         "*a 10.0.1.2 fe80::2,*b 10.0.2.2,*c 10.0.3.2,*d 10.0.4.2,*e 10.0.5.2,*f 10.0.6.2,*g 10.0.7.2,"
+         "*h 10.0.8.2,*i 10.0.9.2,spare 10.1.0.2");
+    int picked[VERBS_MAX_RAILS];
+    char tiers[VERBS_MAX_ROUTES] = "", *end = tiers;
+    while (verbs_routes_pick(&routes, picked))
+        *end++ = (char)('0' + routes.all[*picked].tier);
+    assert_string_equal(tiers, "00000123");
+}
+
+/* Plays all rounds, in which the routes that `working` lists as "CARD-CARD" work. */
+static void expect_lost_rail(const char *callers, const char *listeners, const char *working,
+                             const char *expected)
+{
+    char name[2 * VERBS_NAME_SIZE];
+    meet(callers, listeners);
+    for (int picked[VERBS_MAX_RAILS], count; (count = verbs_routes_pick(&routes, picked));) {
+        for (int i = 0; i < count; i++)
+            if (strstr(working, name_pair(routes.all[picked[i]].ports, name)))
+                verbs_routes_keep(&routes, picked[i]);
+    }
+    uint8_t ports[2];
+    assert_true(routes.kept_count > 0);
+    assert_string_equal(verbs_routes_find_lost_rail(&routes, ports) ? name_pair(ports, name) : "", expected);
+}
+
+static void a_planned_rail_without_a_route_is_lost(void **state)
+{
+    (void)state;
+    expect_lost_rail("*a 10.0.1.1,*b 10.0.2.1", "*a 10.0.1.2,*b 10.0.2.2", "a-a", "b-b");
+    expect_lost_rail("*a 10.0.1.1,*b 10.0.2.1", "*a 10.0.1.2,*b fd00::2", "a-a", "b-b");
+    expect_lost_rail("*a 10.0.1.1,b 10.0.2.1", "*a 10.0.1.2,b 10.0.2.2", "b-b", "a-a");
+    expect_lost_rail("*a ib=fe80::1,*b ib=fe80::2,c ib=fe80::3,d ib=fe80::4",
+                     "a ib=fe80::5,b ib=fe80::6,*c ib=fe80::7,*d ib=fe80::8", "a-c", "b-d");
+}
+
+static void separate_networks_lose_no_rail(void **state)
+{
+    (void)state;
+    expect_lost_rail("*a 10.0.1.1,*b 10.0.2.1", "*a 10.0.1.2,*b 10.0.2.2", "a-a b-b", "");
+    expect_lost_rail("*a ib=fe80::1,*b ib=fe80::2", "*a ib=fe80::3,*b ib=fe80::4", "a-b b-a", "");
+    expect_lost_rail("*a 10.0.1.1,*b 10.0.2.1", "*a 10.0.1.2", "a-a", "");
+    expect_lost_rail("*a 10.0.1.1,b 10.0.2.1", "a 10.0.1.2,*b 10.0.2.2", "a-a b-b", "");
+    expect_lost_rail("*a ib=fe80::1,*b ib=fe80::2,c ib=fe80::3", "a ib=fe80::4,*b ib=fe80::5,*c ib=fe80::6",
+                     "a-a b-b c-c", "");
+}
+
 static void a_failure_is_remembered_whichever_end_calls(void **state)
 {
     (void)state;
@@ -131,6 +187,9 @@ int main(void)
         cmocka_unit_test(on_separate_rails_another_card_takes_over_before_link_local_addresses),
         cmocka_unit_test(the_nearer_family_of_addresses_wins),
         cmocka_unit_test(different_fabrics_do_not_pair),
+        cmocka_unit_test(many_dead_planned_routes_leave_a_round_for_each_later_tier),
+        cmocka_unit_test(a_planned_rail_without_a_route_is_lost),
+        cmocka_unit_test(separate_networks_lose_no_rail),
         cmocka_unit_test(a_failure_is_remembered_whichever_end_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

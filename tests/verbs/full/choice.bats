@@ -79,13 +79,14 @@ falls_back_or_refuses() {
     expect_lines ''
 }
 
-@test "a rail that connects but carries nothing is left out" {
+@test "a rail that connects but carries nothing is left out, with one line" {
     in_guest outside ip neighbour replace 10.77.1.2 lladdr 02:00:00:00:00:01 dev v2
     mapfile -t before < <(in_guest count_packets)
     run on_rails 2 "$TRAFFIC" sizes
     mapfile -t after < <(in_guest count_packets)
     in_guest outside ip neighbour delete 10.77.1.2 dev v2
-    expect_lines ''
+    expect_message 'using fewer RDMA cards than planned, because n? has no RDMA route to n? (rxe[23] to rxe[23]: no answer); check *'
+    ((status == 0))
     echo "packets before: ${before[*]}; after: ${after[*]}"
     ((after[1] - before[1] > 100 && after[3] == before[3]))
 }

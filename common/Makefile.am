@@ -23,6 +23,7 @@ common_libreach_la_SOURCES = \
 	common/address.c common/address.h \
 	common/contact.c common/contact.h \
 	common/interfaces.c common/interfaces.h \
+	common/keepalive.c common/keepalive.h \
 	common/race.c common/race.h
 
 # What launchers and gcommd share; libc alone, like libcommon.

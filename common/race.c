@@ -12,8 +12,11 @@
 #define MS 1000000L
 
 enum {
-    HEAD_START_MS = 20, /* of the best address, which mostly spares the others a call */
-    GRACE_MS = 200,     /* for better addresses, once a worse one is proven */
+    HEAD_START_MS = 20, /* of each address, which mostly spares the next a call */
+    BRIEF_HEAD_START_MS = 2,
+    FIRST_HOLD_MS = 1000,
+    HOLD_DOUBLINGS = 5,
+    GRACE_MS = 200, /* for better addresses, once a worse one is proven */
     BRIEF_GRACE_MS = 5,
     CONNECT_MS = 10000,
     FIRST_PAUSE_MS = 10,
@@ -26,6 +29,8 @@ enum {
 
 /* What swallowed the last race's best call is likely to swallow the next one's. */
 static atomic_bool has_met_black_hole;
+/* Likewise, how many strangers held the calls before its winner. */
+static atomic_int strangers_met;
 
 static void fail(const struct race *race, struct race_lane *lane, int error)
 {
@@ -43,7 +48,7 @@ static bool has_failed(const struct race_lane *lane)
 
 static void call(const struct race *race, struct race_lane *lane, const struct in6_addr *address)
 {
-    lane->fd = race->rules->open(address_family(address));
+    lane->fd = race->rules->open(race->context, address_family(address));
     lane->due_ns = race->looked_ns + CONNECT_MS * MS;
     if (lane->fd < 0 || (contact_connect(lane->fd, race->own, address, race->port) && errno != EINPROGRESS))
         fail(race, lane, errno);
@@ -77,20 +82,31 @@ static void hear(const struct race *race, struct race_lane *lane)
 
 static void begin(struct race *race, int64_t now_ns)
 {
-    race->looked_ns = now_ns;
+    race->begun_ns = race->looked_ns = now_ns;
     for (uint32_t i = 0; i < race->other.count; i++)
-        race->lanes[i] =
-            (struct race_lane){.fd = -1, .due_ns = now_ns + (has_met_black_hole ? 0 : HEAD_START_MS * MS)};
+        race->lanes[i] = (struct race_lane){.fd = -1};
 }
 
-static int decide(struct race *race, int proven, bool is_best_left)
+/* A call that is held most likely waits in a late listener's backlog. Another would take a second place
+ * there, which hanging up does not free. So the more calls are held, the longer the next address waits. */
+static int64_t plan_first_call(const struct race *race, int held_calls)
+{
+    int unexplained = held_calls - strangers_met;
+    int64_t hold_ms = unexplained > 0 ? (int64_t)FIRST_HOLD_MS << HOLD_DOUBLINGS * (unexplained - 1) : 0;
+    return MAX(race->widened_ns + (has_met_black_hole ? BRIEF_HEAD_START_MS : HEAD_START_MS) * MS,
+               race->begun_ns + hold_ms * MS);
+}
+
+static int decide(struct race *race, int proven, bool is_best_left, int held_calls)
 {
     if (!race->decision_ns)
         race->decision_ns = race->looked_ns + (has_met_black_hole ? BRIEF_GRACE_MS : GRACE_MS) * MS;
     if (!is_best_left && race->looked_ns < race->decision_ns)
         return -1;
-    if (race->other.count > 1)
+    if (race->other.count > 1) {
         has_met_black_hole = !is_best_left;
+        strangers_met = held_calls;
+    }
     return proven;
 }
 
@@ -103,15 +119,23 @@ int race_advance(struct race *race)
         race->unanswered_ns += MIN(now_ns - race->looked_ns, LONGEST_LOOK_MS * MS);
     race->looked_ns = now_ns;
     bool is_best_left = true;
+    int held_calls = 0;
     for (uint32_t i = 0; i < race->other.count; i++) {
         struct race_lane *lane = &race->lanes[i];
-        if (lane->fd < 0 && (now_ns >= lane->due_ns || (is_best_left && !lane->failures)))
+        bool is_untried = lane->fd < 0 && !lane->failures;
+        if (is_untried)
+            lane->due_ns = is_best_left ? now_ns : plan_first_call(race, held_calls);
+        if (lane->fd < 0 && now_ns >= lane->due_ns) {
             call(race, lane, &race->other.addresses[i]);
+            if (is_untried)
+                race->widened_ns = now_ns;
+        }
         if (lane->fd >= 0 && !lane->is_proven)
             hear(race, lane);
         if (lane->is_proven)
-            return decide(race, (int)i, is_best_left);
+            return decide(race, (int)i, is_best_left, held_calls);
         is_best_left &= has_failed(lane);
+        held_calls += lane->is_connected;
     }
     return -1;
 }

@@ -16,7 +16,7 @@ enum {
 
 /* The caller's part in a handshake: the listener's challenge, a greeting, the listener's answer. */
 struct race_rules {
-    int (*open)(int family); /* a non-blocking socket */
+    int (*open)(const void *context, int family); /* a non-blocking socket */
     void (*close)(int fd);
     /* Sends the greeting, with a new challenge that it leaves in `own`. */
     void (*greet)(const void *context, int fd, const struct auth_nonce *challenge, struct auth_nonce *own);
@@ -48,7 +48,8 @@ struct race {
     uint32_t port;
 
     struct race_lane lanes[CONTACT_MAX_ADDRESSES];
-    int64_t looked_ns, decision_ns;
+    int64_t begun_ns, looked_ns, decision_ns;
+    int64_t widened_ns;    /* when an address last got its first call */
     int64_t unanswered_ns; /* for which no address has held a call, suspensions aside */
 };
 

@@ -7,5 +7,5 @@
 /* Waits until the peer's program has started. Sets `fd` to -1 if it has ended. */
 gcomm_status_t dial_rank(struct waiter waiter, int peer, struct link_key key, int *fd);
 
-/* Without gcommd a rank's endpoint ends with it. This does not wait for an answer. */
+/* Without gcommd a rank's endpoint ends with it. This does not wait for a rank that is late. */
 bool dial_is_refused(const struct roster *roster, int peer);

@@ -2,6 +2,7 @@
 
 #include "common/address.h"
 #include "common/clock.h"
+#include "common/keepalive.h"
 #include "common/race.h"
 #include "libgcomm/base/backoff.h"
 #include "libgcomm/base/descriptor.h"
@@ -15,7 +16,7 @@
 enum {
     CONNECT_RETRIES = 3, /* 15 s, not the kernel's two minutes */
     MARGIN_SECONDS = 1,  /* gcommd speaks first of a node that is lost */
-    SILENCE_MS = 500,    /* after which a listener that holds a call is taken to be there */
+    LOOK_MS = 1500,      /* the longest look at a rank, in which a lost call is sent once more */
 };
 
 struct callee {
@@ -49,11 +50,13 @@ static const struct in6_addr *remember(const struct roster *roster, int rank, in
     return &contact_of(roster, rank)->addresses[index];
 }
 
-static int open_probe(int family)
+/* A late rank's kernel answers for it, so only a call whose path has gone dark ends. */
+static int open_probe(const void *context, int family)
 {
+    const struct callee *callee = context;
     int fd = DESCRIPTOR_OPEN(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (fd >= 0)
-        tcp_prepare(fd);
+        keepalive_limit(fd, (int)callee->roster->node_timeout);
     return fd;
 }
 
@@ -135,13 +138,16 @@ static gcomm_status_t run(struct race *race, struct waiter waiter, int peer, int
     return GCOMM_OK;
 }
 
+/* `limit_ms` may be 0, for none but that of the retries. */
 static gcomm_status_t connect_at(const struct roster *roster, int peer, const struct in6_addr *address,
-                                 int *fd)
+                                 int limit_ms, int *fd)
 {
     *fd = DESCRIPTOR_OPEN(socket(address_family(address), SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (*fd >= 0) {
         tcp_prepare(*fd);
         setsockopt(*fd, IPPROTO_TCP, TCP_SYNCNT, &(int){CONNECT_RETRIES}, sizeof(int));
+        setsockopt(*fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){limit_ms / 1000, limit_ms % 1000 * 1000L},
+                   sizeof(struct timeval));
         if (contact_connect(*fd, contact_of(roster, roster->rank), address, port_of(roster, peer)) == 0)
             return GCOMM_OK;
     }
@@ -173,7 +179,7 @@ gcomm_status_t dial_tcp(struct waiter waiter, int peer, int *fd)
             return status;
         address = remember(roster, peer, winner);
     }
-    return connect_at(roster, peer, address, fd);
+    return connect_at(roster, peer, address, 0, fd);
 }
 
 /* If no address leads to the rank, and one refuses, it is as good as gone. */
@@ -181,15 +187,16 @@ static bool is_refused_everywhere(const struct roster *roster, int peer)
 {
     struct callee callee = {roster, peer};
     struct race race = race_to(&callee);
-    int64_t deadline = clock_now_ns() + SILENCE_MS * 1000000L;
     int winner;
+    /* Suspensions must not count as silence. */
     while ((winner = race_advance(&race)) < 0 && !race_is_lost(&race) &&
-           !(race_is_connected(&race) && clock_now_ns() > deadline))
+           (race_is_connected(&race) ? race.looked_ns - race.begun_ns : race.unanswered_ns) <
+               LOOK_MS * 1000000L)
         await_news(&race);
     race_end(&race, -1);
     if (winner >= 0)
         remember(roster, peer, winner);
-    return race_is_lost(&race) && race_error(&race) == ECONNREFUSED;
+    return !race_is_connected(&race) && race_error(&race) == ECONNREFUSED;
 }
 
 bool dial_tcp_is_refused(const struct roster *roster, int peer)
@@ -198,7 +205,7 @@ bool dial_tcp_is_refused(const struct roster *roster, int peer)
     if (!address)
         return is_refused_everywhere(roster, peer);
     int fd;
-    bool is_refused = connect_at(roster, peer, address, &fd) == GCOMM_OK && fd < 0;
+    bool is_refused = connect_at(roster, peer, address, LOOK_MS, &fd) == GCOMM_OK && fd < 0;
     descriptor_close(fd);
     return is_refused;
 }

@@ -17,7 +17,7 @@ struct dialer {
 
 static bool is_patient;
 
-static int open_socket(int family)
+static int open_socket(const void *key, int family)
 {
     return socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }

@@ -34,4 +34,10 @@ tests_launch_test_contact_SOURCES = tests/launch/test_contact.c
 tests_launch_test_contact_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_launch_test_contact_LDADD = common/libreach.la common/libcommon.la $(CMOCKA_LIBS)
 tests_launch_test_contact_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/test_race
+tests_launch_test_race_SOURCES = tests/launch/test_race.c
+tests_launch_test_race_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_launch_test_race_LDADD = common/libreach.la common/libcommon.la $(CMOCKA_LIBS)
+tests_launch_test_race_LDFLAGS = -no-install
 endif

@@ -76,6 +76,14 @@ swallow() {
     configure_nodes "neighbour replace $2"{1..4}" lladdr 02:00:00:00:00:01 dev $1"
 }
 
+# start_stranger MANNER: on srun's host, at n2's address. It writes to the file `calls`.
+start_stranger() {
+    rm -f calls
+    "$SANDBOX_SCRIPT" --in "$SANDBOX" -- "$GCOMM_BUILD/tests/launch/stranger" 10.78.0.2 45000 45002 "$1" >calls 3>&- &
+    stranger=$!
+    eventually grep -qs listening calls
+}
+
 received_kib() { on_host n2 awk -v name="$1:" '$1 == name { print int($2 / 1024) }' /proc/net/dev; }
 
 # expect_right_sums [WRAPPER...]: under each launcher.
@@ -159,9 +167,7 @@ expect_traffic() {
     export GCOMM_INTERFACES=eth1,eth0 GCOMM_PORTS=45000-45002
     expect_right_sums
     for manner in silent talkative; do
-        "$SANDBOX_SCRIPT" --in "$SANDBOX" -- "$GCOMM_BUILD/tests/launch/stranger" 10.78.0.2 45000 45002 $manner >calls 3>&- &
-        stranger=$!
-        eventually grep -q listening calls
+        start_stranger $manner
         # A rank that is late is as silent as the stranger.
         expect_right_sums bash -c '[[ $GCOMM_RANK != 1 ]] || sleep 0.3; exec "$0"'
         grep -q called calls
@@ -178,6 +184,25 @@ expect_traffic() {
         run in_sandbox srun -N2 -n2 --gcomm-interfaces=eth1,eth0 bash -c '((RANK == $1)) || { sleep 0.1; "$0"; }' "$EXAMPLE" $gone
         expect_failure "rank $gone on n? exited with status 0 *"
     done
+}
+
+@test "under another launcher too, and no look at it lasts as long as a connection's attempts" {
+    add_network eth1 10.78.0.@/24
+    swallow eth1 10.78.0.
+    SANDBOX_TIMEOUT=9 GCOMM_INTERFACES=eth1,eth0 run in_sandbox srun -N2 -n2 --mpi=pmix "$SCENE" the_peer_leaves sender
+    expect_failure '*rank 1 on n? ended while rank 0 was waiting for it'
+}
+
+@test "a call that is held in silence is given up when its network goes dark" {
+    add_network eth1 10.78.0.@/24
+    configure head 'link set n2-eth1 nomaster' 'address add 10.78.0.2/24 dev br-eth1'
+    start_stranger silent
+    export GCOMM_INTERFACES=eth1 GCOMM_PORTS=45000-45002 GCOMM_NODE_TIMEOUT=2 SANDBOX_TIMEOUT=15
+    { eventually grep -q called calls && swallow eth1 10.78.0.; } &
+    # Where there are daemons, they see it first.
+    run in_sandbox srun -w n1,n2 -n2 --mpi=pmix --kill-on-bad-exit "$SCENE" the_peer_leaves receiver
+    wait $!
+    expect_failure '*rank 0 cannot reach rank 1 on n2 at port * of 10.78.0.2 (no answer); *'
 }
 
 @test "if no address works, one line has those that were tried, and the fix" {

@@ -64,13 +64,16 @@ def succeeds(*command: str | Path) -> bool:
 
 
 class Cluster:
-    def __init__(self, sandbox: Path, prefix: Path, victim: Path, uses_gpu: bool, uses_verbs: bool) -> None:
+    def __init__(
+        self, sandbox: Path, prefix: Path, victim: Path, uses_gpu: bool, uses_verbs: bool, slack: int
+    ) -> None:
         is_root = os.geteuid() == 0
         self.sandbox, self.uses_gpu, self.uses_verbs = sandbox, uses_gpu, uses_verbs
         self.has_nodes = is_root and succeeds("unshare", "--net", "--uts", "--ipc", "--mount", "true")
         self.node_count = (2 if uses_gpu else 3 if uses_verbs else 5) if self.has_nodes else 1
-        # A healthy rank waits less than this: CUDA takes long to start, and Soft-RoCE runs under emulation.
-        self.slow_seconds = 15 if uses_verbs else 3 if uses_gpu else 1
+        # A healthy rank waits less than this: CUDA takes long to start, and Soft-RoCE runs under emulation,
+        # where a first call takes 20 s on a busy host.
+        self.slow_seconds = max(15, 6 * slack) if uses_verbs else 3 if uses_gpu else 1
         is_open = is_root and succeeds(*NOBODY, "test", "-x", prefix / "bin/gcomm")
         self.user = ["--user", "nobody"] if is_open else []
         # A copied build looks for its libraries where it was made.

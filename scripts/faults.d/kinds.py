@@ -194,9 +194,10 @@ def cut_off(step: Step) -> None:
     culprit = step.lay_out(nodes=2)
     step.start(node_timeout=NODE_TIMEOUT)
     step.wait_for_a_moment()
-    node, since = step.ranks[culprit].node, time.time()
+    node = step.ranks[culprit].node
     cable = node.replace("n", "v")
     step.cluster.administer("ip", "link", "set", cable, "nomaster")
+    since = time.time()
     try:
         step.check_time("message", since, step.wait_for("the message", step.messages), 2 * NODE_TIMEOUT + 2)
         step.check_time("waits end", since, step.wait_for_ranks_end(), 2 * NODE_TIMEOUT + 6)

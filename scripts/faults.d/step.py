@@ -15,6 +15,7 @@ from pathlib import Path
 from cluster import Cluster, Process, is_alive, look_up, send, with_descendants
 
 HANG_SECONDS = 30
+SLOW_NOTICE_SECONDS = 20
 WRAPPERS = ('"$@"; exit', '"$@" & wait $!', '"$@" | cat; exit $PIPESTATUS')
 
 
@@ -70,7 +71,8 @@ class Step:
         launch += ["--gcomm-transport=verbs"] * self.cluster.uses_verbs
         if self.rng.random() < 0.3:
             launch += ["bash", "-c", self.rng.choice(WRAPPERS), "wrapper"]
-        variables = [f"GCOMM_{key.upper()}={value}" for key, value in {"fanout": 2, **settings}.items()]
+        settings = {"fanout": 2, "slow_notice": SLOW_NOTICE_SECONDS * self.slack, **settings}
+        variables = [f"GCOMM_{key.upper()}={value}" for key, value in settings.items()]
         program = [str(self.cluster.victim), f"--seed={self.rng.randrange(10**6)}", *arguments]
         self.command = ["env", *variables, *launch, *program] + ["--gpu"] * self.cluster.uses_gpu
         with (self.folder / "output").open("wb") as output:

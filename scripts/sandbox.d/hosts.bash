@@ -48,11 +48,11 @@ hosts_make() {
     printf '127.0.0.1 localhost\n::1 localhost\n10.77.0.254 head\n' >"$dir/etc-hosts"
     for ((i = 1; i <= nodes; i++)); do echo "10.77.0.$i n$i"; done >>"$dir/etc-hosts"
     hosts_add head
-    await 5 test -s "$dir/hosts/head" || die "cannot make namespaces: $(tail -n1 "$dir/log/daemons.log")"
+    await_start test -s "$dir/hosts/head" || die "cannot make namespaces: $(tail -n1 "$dir/log/daemons.log")"
     hosts_run head ip -batch - <<<$'link add br0 up type bridge\naddr add 10.77.0.254/24 dev br0'
     for ((i = 1; i <= nodes; i++)); do
         hosts_add "n$i"
-        await 5 test -s "$dir/hosts/n$i" || die "cannot make node n$i: $(tail -n1 "$dir/log/daemons.log")"
+        await_start test -s "$dir/hosts/n$i" || die "cannot make node n$i: $(tail -n1 "$dir/log/daemons.log")"
         read -r holder _ <"$dir/hosts/n$i"
         hosts_run head ip link add "v$i" up master br0 type veth peer name eth0 netns "$holder"
         hosts_run "n$i" ip -batch - <<<"addr add 10.77.0.$i/24 dev eth0"$'\nlink set eth0 up'

@@ -99,7 +99,7 @@ slurm_start_daemon() {
 }
 
 slurm_await() {
-    await $((20 + nodes)) "${@:2}" && return 0
+    await_start "${@:2}" && return 0
     tail -n 5 "$dir"/log/*.log >&2
     die "$1 did not start"
 }

@@ -23,7 +23,8 @@ load common
 
 @test "counts past 2^31" {
     needs_no_sanitizer "a sanitizer would touch all the memory"
-    run ranks 2 "$SCENE" counts_past_two_billion
+    # A busy virtual machine takes 20 s to hand out the pages.
+    GCOMM_SLOW_NOTICE=120 run ranks 2 "$SCENE" counts_past_two_billion
     expect_lines ''
 }
 

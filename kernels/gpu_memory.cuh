@@ -9,6 +9,7 @@
 using Word = unsigned long long;
 using Pack = uint4;
 
+/* NOLINTBEGIN(bugprone-sizeof-expression): a unit may be a single piece */
 template <typename Unit, typename Piece> union Pieces {
     Unit whole;
     Piece each[sizeof(Unit) / sizeof(Piece)];
@@ -32,6 +33,7 @@ template <typename Unit, typename Piece> DEVICE_INLINE void store_pieces(char *t
         if (i * int(sizeof(Piece)) < bytes)
             __stcs((Piece *)to + i, unit.each[i]);
 }
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 /* For a buffer that is misaligned, or has fewer `bytes` left than the unit. */
 template <typename Unit> static __device__ __noinline__ Unit load_ragged(const char *from, int bytes)
@@ -65,7 +67,7 @@ template <int count, typename Access> DEVICE_INLINE void for_words(uint32_t odd_
             access(i, piece);
     };
     if (__builtin_expect(odd_bits % sizeof(Word) == 0, true))
-        for_each(Word());
+        for_each(Word()); /* NOLINT(bugprone-branch-clone): the types differ */
     else if (__builtin_expect(odd_bits % 2 == 0, true))
         for_each(uint16_t());
     else

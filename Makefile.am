@@ -1,5 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir) -I$(srcdir)/libgcomm/include
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir) -I$(srcdir)/libgcomm/include \
+	-I$(srcdir)/libgcomm/include/shmem
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR)
 
 bin_PROGRAMS =
@@ -14,6 +15,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE docs scripts tests/scripts
 include common/Makefile.am
 include kernels/Makefile.am
 include libgcomm/Makefile.am
+include libgcomm/shmem/Makefile.am
 include pmix-server/plan/Makefile.am
 include pmix-server/Makefile.am
 include spank-plugin/Makefile.am
@@ -24,4 +26,5 @@ include tests/faults/Makefile.am
 include tests/launch/Makefile.am
 include tests/plan/Makefile.am
 include tests/runtime/Makefile.am
+include tests/shmem/Makefile.am
 include tests/verbs/Makefile.am

@@ -44,7 +44,13 @@ enum call_arguments {
     X(SHRINK, "team_shrink", NONE, ALL, ALL)                   \
     X(FREE_TEAM, "team_free", NONE, ALL, ALL)                  \
     X(ALLOC, "alloc", SIZE, ALL, ALL)                          \
-    X(FREE, "free", NONE, ALL, ALL)
+    X(FREE, "free", NONE, ALL, ALL)                            \
+    X(SHMEM_INIT, "shmem_init", NONE, ALL, ALL)                \
+    X(SHMEM_FINALIZE, "shmem_finalize", NONE, ALL, ALL)        \
+    X(SHMEM_EXIT, "shmem_global_exit", NONE, ALL, ALL)         \
+    X(WAIT, "shmem_wait_until", NONE, ALL, ALL)                \
+    X(LOCK, "shmem_set_lock", NONE, ALL, ALL)                  \
+    X(REMOTE, "a put, get or atomic", NONE, ALL, ALL)
 
 #define CALL_KIND_ENUMERATOR(kind, ...) CALL_##kind,
 enum call_kind {
@@ -91,6 +97,12 @@ static inline bool call_has_root(enum call_kind kind)
 static inline bool call_is_message(enum call_kind kind)
 {
     return kind == CALL_SEND || kind == CALL_RECV;
+}
+
+/* Whether any rank may end it. */
+static inline bool call_awaits_anyone(enum call_kind kind)
+{
+    return kind == CALL_WAIT || kind == CALL_LOCK || kind == CALL_SHMEM_EXIT;
 }
 
 static inline bool call_is_alltoall(enum call_kind kind)

@@ -9,6 +9,9 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/api/collectives.c \
 	libgcomm/api/group.c libgcomm/api/group.h \
 	libgcomm/api/memory.c \
+	libgcomm/api/onesided.h \
+	libgcomm/api/onesided_access.c \
+	libgcomm/api/onesided_setup.c \
 	libgcomm/api/request.c libgcomm/api/request.h \
 	libgcomm/api/teams.c \
 	libgcomm/api/world.c libgcomm/api/world.h \
@@ -48,6 +51,20 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/collective/transfer.c libgcomm/collective/transfer.h \
 	libgcomm/collective/wire.c libgcomm/collective/wire.h \
 	libgcomm/collective/work.h \
+	libgcomm/onesided/arena.c libgcomm/onesided/arena.h \
+	libgcomm/onesided/core.c libgcomm/onesided/core.h \
+	libgcomm/onesided/dismissal.c libgcomm/onesided/dismissal.h \
+	libgcomm/onesided/frame.c libgcomm/onesided/frame.h \
+	libgcomm/onesided/guest.c libgcomm/onesided/guest.h \
+	libgcomm/onesided/heap.c libgcomm/onesided/heap.h \
+	libgcomm/onesided/outbox.c libgcomm/onesided/outbox.h \
+	libgcomm/onesided/remote.c libgcomm/onesided/remote.h \
+	libgcomm/onesided/server.c libgcomm/onesided/server.h \
+	libgcomm/onesided/space.c libgcomm/onesided/space.h \
+	libgcomm/onesided/statics.c libgcomm/onesided/statics.h \
+	libgcomm/onesided/statics_peers.c libgcomm/onesided/statics_peers.h \
+	libgcomm/onesided/wait.c libgcomm/onesided/wait.h \
+	libgcomm/onesided/word.h \
 	libgcomm/transport/attach.c libgcomm/transport/attach.h \
 	libgcomm/transport/dial.c libgcomm/transport/dial.h \
 	libgcomm/transport/dial_greeting.h libgcomm/transport/dial_tcp.c libgcomm/transport/dial_tcp.h \
@@ -68,6 +85,7 @@ if HAVE_VERBS
 libgcomm_libruntime_la_SOURCES += \
 	libgcomm/transport/verbs_budget.c libgcomm/transport/verbs_budget.h \
 	libgcomm/transport/verbs_cards.c libgcomm/transport/verbs_cards.h \
+	libgcomm/transport/verbs_events.c \
 	libgcomm/transport/verbs_handshake.c libgcomm/transport/verbs_handshake.h \
 	libgcomm/transport/verbs_library.c libgcomm/transport/verbs_library.h \
 	libgcomm/transport/verbs_link.c libgcomm/transport/verbs_link.h \
@@ -120,7 +138,7 @@ libgcomm_libgcomm_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete
 	-Wl,--version-script=$(srcdir)/libgcomm/libgcomm.map
 
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = libgcomm/gcomm.pc
+pkgconfig_DATA = libgcomm/gcomm.pc libgcomm/shmem/gcomm-shmem.pc
 cmakedir = $(libdir)/cmake/gcomm
 cmake_DATA = libgcomm/gcommConfig.cmake libgcomm/gcommConfigVersion.cmake
 EXTRA_DIST += libgcomm/libgcomm.map libgcomm/gcomm.pc.in libgcomm/gcommConfig.cmake.in \
@@ -128,6 +146,6 @@ EXTRA_DIST += libgcomm/libgcomm.map libgcomm/gcomm.pc.in libgcomm/gcommConfig.cm
 CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA)
 
 # They hold only relative paths, so the installed tree can be moved.
-$(pkgconfig_DATA) $(cmake_DATA): %: %.in Makefile libgcomm/$(am__dirstamp)
+$(pkgconfig_DATA) $(cmake_DATA): %: %.in Makefile libgcomm/$(am__dirstamp) libgcomm/shmem/$(am__dirstamp)
 	$(AM_V_GEN)sed -e 's|@version[@]|$(VERSION)|' \
 	    -e "s|@includedir_from_libdir[@]|$$(realpath -m --relative-to='$(libdir)' '$(includedir)')|" $< >$@

@@ -200,6 +200,7 @@ gcomm_status_t roster_from_pmix(struct roster *roster)
     TRY_PMIX(PMIx_Init, &self, NULL, 0);
     client = getpid();
     atexit(finalize);
+    at_quick_exit(finalize);
     roster->rank = (int)self.rank;
 
     struct record own = {0};

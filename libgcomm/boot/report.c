@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static atomic_bool is_withdrawn;
+
 static bool sent_to_daemon(const struct roster *roster, const struct claim_report *report)
 {
     return roster->daemon >= 0 && local_socket_send(roster->daemon, report, sizeof *report, NULL, 0) == 0;
@@ -42,8 +44,16 @@ void report_notice_about(const struct roster *roster, enum claim_topic topic, co
     va_end(arguments);
 }
 
+void report_withdraw(const struct roster *roster)
+{
+    is_withdrawn = true;
+    roster->seat->team_count = 0;
+}
+
 bool report_error(const struct roster *roster, struct claim_report report)
 {
+    while (is_withdrawn)
+        pause();
     snprintf(report.text, sizeof report.text, "%s", error_message());
     return sent_to_daemon(roster, &report);
 }

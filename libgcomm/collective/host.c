@@ -120,11 +120,11 @@ gcomm_status_t host_collective(struct lane *lane, const struct work *work, const
     return move(lane, work, mover);
 }
 
-gcomm_status_t host_combine_bytes(struct lane *lane, struct call call, gcomm_op_t op, void *data,
-                                  size_t bytes)
+gcomm_status_t host_combine(struct lane *lane, struct call call, gcomm_type_t type, gcomm_op_t op, void *data,
+                            size_t bytes)
 {
     call.turn = lane->turn;
-    return reduce(
-        lane, &(struct work){call, CALL_ALLREDUCE, GCOMM_U8, op, .send = data, .recv = data, .bytes = bytes},
-        NULL);
+    return reduce(lane,
+                  &(struct work){call, CALL_ALLREDUCE, type, op, .send = data, .recv = data, .bytes = bytes},
+                  NULL);
 }

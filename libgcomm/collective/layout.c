@@ -50,6 +50,10 @@ static bool is_one_or_came_of_the_other(uint64_t a, uint64_t b)
 
 int layout_rank_of(const struct layout *layout, struct member member)
 {
+    /* As in the world. */
+    if (member.process < layout->size && layout->members[member.process].process == member.process &&
+        !layout->members[member.process].sibling)
+        return member.process;
     for (int rank = 0; rank < layout->size; rank++) {
         struct member other = layout->members[rank];
         if (other.process == member.process && is_one_or_came_of_the_other(other.sibling, member.sibling))

@@ -46,22 +46,29 @@ gcomm_status_t team_shrink(struct team *team, const char *function, struct team 
     }
 }
 
+void team_drop(struct team *team)
+{
+    struct standing *standing = &team->standing;
+    progress_discard_links(team->lane.channel.progress, standing->id, standing->epoch, team->layout.rank);
+    team_disconnect(team);
+    standing_close(standing);
+    team_destroy(team);
+}
+
 gcomm_status_t team_free(struct team *team, const char *function)
 {
     struct standing *standing = &team->standing;
-    gcomm_status_t status = GCOMM_OK;
-    if (!team->is_shrunk) {
-        gcomm_status_t earlier = standing_check(standing);
-        if (earlier == GCOMM_OK)
-            status = meet(team, CALL_FREE_TEAM, function);
-        else
-            standing_fail(standing, function, earlier);
-        if (earlier != GCOMM_OK || status != GCOMM_OK)
-            gpu_quiesce(team);
-        progress_discard_links(team->lane.channel.progress, standing->id, standing->epoch, team->layout.rank);
-        team_disconnect(team);
-        standing_close(standing);
+    if (team->is_shrunk) {
+        team_destroy(team);
+        return GCOMM_OK;
     }
-    team_destroy(team);
+    gcomm_status_t status = GCOMM_OK, earlier = standing_check(standing);
+    if (earlier == GCOMM_OK)
+        status = meet(team, CALL_FREE_TEAM, function);
+    else
+        standing_fail(standing, function, earlier);
+    if (earlier != GCOMM_OK || status != GCOMM_OK)
+        gpu_quiesce(team);
+    team_drop(team);
     return status;
 }

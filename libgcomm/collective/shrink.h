@@ -9,3 +9,6 @@ gcomm_status_t team_shrink(struct team *team, const char *function, struct team 
 
 /* Every member calls it. It is freed whatever happens, and if it had failed, without waiting for others. */
 gcomm_status_t team_free(struct team *team, const char *function);
+
+/* The same without a call, once no member can be in one. */
+void team_drop(struct team *team);

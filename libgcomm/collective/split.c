@@ -102,3 +102,20 @@ gcomm_status_t team_split(struct team *team, struct call call, struct wish wish,
     free(all);
     return status;
 }
+
+gcomm_status_t team_found_strided(const struct team *team, uint64_t id, int start, int stride, int size,
+                                  struct team **part)
+{
+    struct member *members = calloc(size, sizeof *members);
+    if (!members)
+        return FAIL_SYSTEM("allocate a team");
+    for (int i = 0; i < size; i++)
+        members[i] = team->layout.members[start + i * stride];
+    gcomm_status_t status =
+        create_parts(team,
+                     (struct founding){team->standing.roster, team->lane.channel.progress, BOARD_SPLIT_ID(id),
+                                       .members = members, .member_count = size},
+                     (team->layout.rank - start) / stride, 1, part);
+    free(members);
+    return status;
+}

@@ -10,14 +10,18 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+size_t symmetric_most_host_bytes(const struct layout *layout)
+{
+    struct sysinfo machine;
+    return sysinfo(&machine) ? SIZE_MAX
+                             : (machine.totalram + machine.totalswap) * machine.mem_unit / layout->local_size;
+}
+
 static gcomm_status_t map_on_host(struct team *team, size_t bytes, struct window *window)
 {
     const struct layout *layout = &team->layout;
     struct channel channel = lane_channel(&team->lane, LANE_WINDOWS);
-    struct sysinfo machine;
-    /* Shared memory is never refused; whoever touches a page too many is killed. */
-    if (sysinfo(&machine) == 0 &&
-        bytes > (machine.totalram + machine.totalswap) * machine.mem_unit / layout->local_size)
+    if (bytes > symmetric_most_host_bytes(layout))
         return FAIL(GCOMM_ERR_SYSTEM,
                     "%zu bytes for each of %d ranks is more memory than the node has; ask for less", bytes,
                     layout->local_size);
@@ -82,17 +86,23 @@ struct window *symmetric_find(const struct team *team, const void *pointer)
     return window_find(team->standing.slot, pointer);
 }
 
+void symmetric_drop(struct window *window)
+{
+    window_remove(window);
+    release(window);
+}
+
 gcomm_status_t symmetric_free(struct team *team, struct call call, struct window *window)
 {
     gcomm_status_t status = standing_check(&team->standing);
     gpu_drain_window(window);
     if (status == GCOMM_OK)
         status = blocking_meet(team, call);
-    window_remove(window);
     if (status == GCOMM_OK) {
-        release(window);
+        symmetric_drop(window);
         return GCOMM_OK;
     }
+    window_remove(window);
     /* A peer that still has its part may point this rank to it, so the mapping stays. */
     segment_withdraw(&window->host);
     if (window->host.base)

@@ -36,7 +36,7 @@ void net_abandon(const struct net_link *link)
         verbs_halt(link->end.verbs);
 }
 
-static gcomm_status_t describe(const struct net_link *link, gcomm_status_t status)
+gcomm_status_t net_describe(const struct net_link *link, gcomm_status_t status)
 {
     if (status == GCOMM_OK)
         return GCOMM_OK;
@@ -49,15 +49,13 @@ static gcomm_status_t describe(const struct net_link *link, gcomm_status_t statu
 
 gcomm_status_t net_send_some(const struct net_link *link, struct net_message *message, bool *has_moved)
 {
-    return describe(link, link->end.verbs ? verbs_send_some(link->end.verbs, message, has_moved)
-                                          : tcp_send_some(link->end.fd, message, has_moved));
+    return net_describe(link, link_end_send_some(link->end, message, has_moved));
 }
 
 gcomm_status_t net_receive_some(const struct net_link *link, struct call call, struct net_message *message,
                                 bool *has_moved)
 {
-    TRY(describe(link, link->end.verbs ? verbs_receive_some(link->end.verbs, message, has_moved)
-                                       : tcp_receive_some(link->end.fd, message, has_moved)));
+    TRY(net_describe(link, link_end_receive_some(link->end, message, has_moved)));
     if (!message->call_left && !call_equals(message->call, call))
         return channel_fail_mismatch(&link->channel, call, link->peer, message->call);
     return GCOMM_OK;

@@ -27,6 +27,9 @@ gcomm_status_t net_send_some(const struct net_link *link, struct net_message *me
 gcomm_status_t net_receive_some(const struct net_link *link, struct call call, struct net_message *message,
                                 bool *has_moved);
 
+/* For what link_end_send_some or link_end_receive_some has returned. */
+gcomm_status_t net_describe(const struct net_link *link, gcomm_status_t status);
+
 /* Whether all that net_send_some has taken will arrive, even if the sender exits now. */
 bool net_has_sent_all(const struct net_link *link);
 

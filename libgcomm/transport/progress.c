@@ -49,6 +49,8 @@ struct progress {
     pthread_cond_t changed;
     struct parked_link *parked;
     int accept_error;
+    uint64_t diverted_team_id;
+    progress_taker *take_diverted;
 };
 
 static void forget_caller(struct progress *progress, int index)
@@ -104,6 +106,11 @@ static void accept_caller(struct progress *progress, int listener)
 static void park(struct progress *progress, struct parked_link *link, struct link_key key,
                  struct link_end end)
 {
+    if (progress->take_diverted && key.team_id == progress->diverted_team_id) {
+        free(link);
+        progress->take_diverted(key, end);
+        return;
+    }
     struct parked_link **last = &progress->parked;
     while (*last)
         last = &(*last)->next;
@@ -293,6 +300,14 @@ gcomm_status_t progress_take_link(struct progress *progress, struct link_key key
         return FAIL(GCOMM_ERR_SYSTEM, "cannot accept a link from another rank: %s; raise `ulimit -%c`",
                     strerror(error), error == EAGAIN ? 'u' : 'n');
     return GCOMM_OK;
+}
+
+void progress_divert(struct progress *progress, uint64_t team_id, progress_taker *take)
+{
+    pthread_mutex_lock(&progress->lock);
+    progress->diverted_team_id = team_id;
+    progress->take_diverted = take;
+    pthread_mutex_unlock(&progress->lock);
 }
 
 gcomm_status_t progress_link_within(struct progress *progress, struct link_key key, int *fd)

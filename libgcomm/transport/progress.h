@@ -14,6 +14,11 @@ gcomm_status_t progress_start(const struct roster *roster, struct progress **sta
 gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms,
                                   struct link_end *end);
 
+typedef void progress_taker(struct link_key key, struct link_end end);
+
+/* From now on, that team's links go to `take` as they come, which must not wait. Once in a process. */
+void progress_divert(struct progress *progress, uint64_t team_id, progress_taker *take);
+
 /* Makes a link to a rank in this process, and gives the caller's end. */
 gcomm_status_t progress_link_within(struct progress *progress, struct link_key key, int *fd);
 

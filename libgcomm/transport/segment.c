@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static gcomm_status_t create(size_t bytes, int *memory)
+gcomm_status_t segment_create(size_t bytes, int *memory)
 {
     /* The kernel would answer with SIGXFSZ. */
     struct rlimit file_size;
@@ -35,7 +35,7 @@ gcomm_status_t segment_offer(const struct channel *channel, const int *peers, in
                              struct segment *segment)
 {
     int memory = -1;
-    gcomm_status_t status = create(bytes, &memory);
+    gcomm_status_t status = segment_create(bytes, &memory);
     /* One link at a time, so that it never holds a descriptor for each. */
     for (int i = 0; i < peer_count && status == GCOMM_OK; i++)
         if (peers[i] != channel->rank)

@@ -9,6 +9,9 @@ struct segment {
     size_t bytes;
 };
 
+/* Only its descriptor, which the caller closes, also after an error. */
+gcomm_status_t segment_create(size_t bytes, int *memory);
+
 /* Makes one, and posts it to each of `peers` but the caller. */
 gcomm_status_t segment_offer(const struct channel *channel, const int *peers, int peer_count, size_t bytes,
                              struct segment *segment);

@@ -8,6 +8,7 @@
 
 enum {
     VERBS_LAST_WORD_BYTES = 1,
+    VERBS_MAX_CARDS = 32,
 };
 
 struct verbs_link;
@@ -31,6 +32,14 @@ bool verbs_has_sent_all(const struct verbs_link *link);
 
 /* For a wait that has lasted. A card's error comes up only here, since a peer's exit causes some too. */
 gcomm_status_t verbs_check_path(struct verbs_link *link, bool peer_has_left);
+
+/* For a thread that sleeps between messages. The link's next completion, once, makes the descriptor of its
+ * rail's card readable, and that gives `owner`. There is no descriptor, but -1, past the last rail. */
+void verbs_arm(struct verbs_link *link, void *owner);
+int verbs_event_descriptor(const struct verbs_link *link, int rail);
+
+/* Returns NULL once there are no more. */
+void *verbs_take_event(int descriptor);
 
 /* Ends whatever the cards are doing for the link, and gives its buffers back. */
 void verbs_halt(struct verbs_link *link);

@@ -50,6 +50,21 @@ gcomm_status_t verbs_check_path(struct verbs_link *link, bool peer_has_left)
     abort();
 }
 
+void verbs_arm(struct verbs_link *link, void *owner)
+{
+    abort();
+}
+
+int verbs_event_descriptor(const struct verbs_link *link, int rail)
+{
+    abort();
+}
+
+void *verbs_take_event(int descriptor)
+{
+    abort();
+}
+
 void verbs_halt(struct verbs_link *link)
 {
     abort();

@@ -5,6 +5,7 @@
 #include "libgcomm/transport/verbs_choice.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -138,11 +139,12 @@ static void add_card(struct ibv_device *device, struct ibv_gid_entry *entries)
         return;
     }
     struct ibv_pd *domain = NULL;
+    struct ibv_comp_channel *events = NULL;
     uint32_t ports_before = own.count;
     if (add_ports(context, entries) == GCOMM_OK && own.count > ports_before &&
-        !(domain = ibv.alloc_pd(context)))
+        (!(domain = ibv.alloc_pd(context)) || !(events = ibv.create_comp_channel(context))))
         error_describe("cannot use %s: %m; check `dmesg` there", device->name);
-    if (!domain) {
+    if (!events) {
         own.count = ports_before;
         ibv.close_device(context);
         return;
@@ -150,7 +152,9 @@ static void add_card(struct ibv_device *device, struct ibv_gid_entry *entries)
     /* A child that kept them would keep a dead rank's queue pairs, and its pinned memory. */
     context->cmd_fd = descriptor_adopt(context->cmd_fd);
     context->async_fd = descriptor_adopt(context->async_fd);
-    cards[card_count] = (struct verbs_card){card_count, context, domain};
+    events->fd = descriptor_adopt(events->fd);
+    fcntl(events->fd, F_SETFL, O_NONBLOCK);
+    cards[card_count] = (struct verbs_card){card_count, context, domain, events};
     card_count++;
 }
 

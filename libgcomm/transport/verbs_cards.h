@@ -9,6 +9,7 @@ struct verbs_card {
     int index; /* below VERBS_MAX_PORTS */
     struct ibv_context *context;
     struct ibv_pd *domain;
+    struct ibv_comp_channel *events; /* of the rails that are armed */
 };
 
 enum verbs_verdict {

@@ -54,7 +54,7 @@ gcomm_status_t verbs_rail_open(const struct verbs_card *card, const struct verbs
     *rail = (struct verbs_rail){.card = card};
     memcpy(&rail->first_packet, &nonce, sizeof rail->first_packet);
     rail->first_packet &= PACKET_NUMBER_MASK;
-    if ((rail->completions = ibv.create_cq(card->context, 2 * VERBS_RAIL_DEPTH, NULL, NULL, 0)) &&
+    if ((rail->completions = ibv.create_cq(card->context, 2 * VERBS_RAIL_DEPTH, NULL, card->events, 0)) &&
         (rail->pair = create_pair(rail)) &&
         !(errno = ibv.modify_qp(rail->pair, &initial,
                                 IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)))

@@ -45,6 +45,9 @@ static char *describe_slow(const struct wait *wait, const char *late, const stru
     if (deadlock && (wait == deadlock->waits[0] || wait == deadlock->waits[1]))
         return support_format("%s has waited %" PRIu64 " s; %s, since another thread may step in: %s",
                               call.text, seconds, outcome, deadlock->text);
+    if (!wait->member_count)
+        return support_format("rank %u has waited %" PRIu64 " s in %s; %s", wait->waiter, seconds, call.text,
+                              outcome);
     if (!*late)
         return support_format("%s has taken %" PRIu64 " s, although all its ranks have arrived; %s",
                               call.text, seconds, outcome);

@@ -77,10 +77,11 @@ static void add_messages(struct waits *waits, uint32_t rank)
     const struct sighting *seen = &waits->ranks[rank];
     for (size_t i = 0; i < seen->team_count; i++) {
         const struct team_sighting *side = &seen->teams[i];
+        uint32_t awaited_count = awaits_a_rank(waits, side);
         if (waits_is_waiting(waits, rank, side) && numbered_is_message(sighting_wait(side)) &&
-            awaits_a_rank(waits, side))
+            (awaited_count || call_awaits_anyone(call_fields(sighting_wait(side)->call).kind)))
             waits->all[waits->count++] =
-                (struct wait){(const uint32_t *)&side->awaited, 1, rank, seen->generation, side};
+                (struct wait){(const uint32_t *)&side->awaited, awaited_count, rank, seen->generation, side};
     }
 }
 

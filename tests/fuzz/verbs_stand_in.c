@@ -224,6 +224,12 @@ static int destroy_qp(struct ibv_qp *qp)
     return 0;
 }
 
+static struct ibv_comp_channel *create_comp_channel(struct ibv_context *context)
+{
+    static struct ibv_comp_channel channel = {.fd = -1};
+    return &channel;
+}
+
 static const char *wc_status_str(enum ibv_wc_status status)
 {
     return "an error";
@@ -250,7 +256,8 @@ gcomm_status_t verbs_library_load(void)
                                  create_qp,
                                  modify_qp,
                                  destroy_qp,
-                                 wc_status_str};
+                                 create_comp_channel,
+                                 .wc_status_str = wc_status_str};
     return GCOMM_OK;
 }
 

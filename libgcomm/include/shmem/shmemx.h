@@ -1,0 +1,2 @@
+/* Where OpenSHMEM puts extensions. gcomm has its own in gcomm.h. */
+#include "shmem.h"

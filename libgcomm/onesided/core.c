@@ -1,0 +1,52 @@
+#include "libgcomm/onesided/core.h"
+
+#include "libgcomm/onesided/dismissal.h"
+#include "libgcomm/onesided/heap.h"
+#include "libgcomm/onesided/remote.h"
+#include "libgcomm/onesided/server.h"
+#include "libgcomm/onesided/statics_peers.h"
+#include "libgcomm/onesided/wait.h"
+
+#define CORE_TEAM_ID BOARD_SPLIT_ID(0)
+
+enum purpose {
+    PURPOSE_REQUESTS,
+    PURPOSE_DISMISSAL,
+};
+
+/* A slot of its own on the board, as one thread may wait for a flag while another is in a collective. */
+static struct standing standing;
+
+static void take_link(struct link_key key, struct link_end end)
+{
+    (key.purpose == PURPOSE_REQUESTS ? server_take_link : dismissal_take_link)(end);
+}
+
+gcomm_status_t core_start(struct team *world, struct call call, bool *are_statics_symmetric)
+{
+    const struct standing *worlds = &world->standing;
+    standing = (struct standing){worlds->roster, NULL, CORE_TEAM_ID, worlds->founders,
+                                 .founder_count = worlds->founder_count};
+    TRY(standing_open(&standing, worlds->slot->name));
+    wait_prepare(&standing);
+    struct channel channel = {world->lane.channel.progress,
+                              {&standing, BOARD_HOST},
+                              world->layout.members,
+                              world->layout.rank,
+                              PURPOSE_REQUESTS};
+    if (world->layout.node_count > 1) {
+        int timer;
+        TRY(remote_prepare(&channel, &timer));
+        TRY(server_start(standing.roster, timer));
+    }
+    channel.purpose = PURPOSE_DISMISSAL;
+    dismissal_prepare(&channel);
+    progress_divert(channel.progress, CORE_TEAM_ID, take_link);
+    TRY(statics_share(world, call, are_statics_symmetric));
+    return heap_open(world, call);
+}
+
+struct standing *core_standing(void)
+{
+    return standing.slot ? &standing : NULL;
+}

@@ -1,5 +1,6 @@
 examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/allreduce.c examples/allreduce_gpu.c examples/halo.c examples/survivors.c
+dist_examples_DATA = examples/allreduce.c examples/allreduce_gpu.c examples/halo.c examples/survivors.c \
+	examples/shmem_ring.c
 
 noinst_PROGRAMS += examples/allreduce
 examples_allreduce_LDADD = libgcomm/libgcomm.la

@@ -13,6 +13,16 @@ void moves_broadcast(const struct collective *call, int root, bool updates_root)
     face_settle(call->function, gcomm_broadcast(call->source, dest, bytes, GCOMM_U8, root, team->team));
 }
 
+/* Programs let the two overlap, which gcomm takes only in place. Returns a copy of the source then, or NULL.
+ */
+static void *copy_if_overlapping(const struct collective *call, size_t dest_bytes, size_t source_bytes)
+{
+    uintptr_t source = (uintptr_t)call->source, dest = (uintptr_t)call->dest;
+    if (!source_bytes || (source - dest >= dest_bytes && dest - source >= source_bytes))
+        return NULL;
+    return memcpy(face_allocate(call->function, source_bytes, 1), call->source, source_bytes);
+}
+
 void moves_collect(const struct collective *call)
 {
     const struct gcomm_shmem_team *team = call->team;
@@ -22,20 +32,32 @@ void moves_collect(const struct collective *call)
     for (int rank = 0; rank < team->size; rank++)
         total += all[rank];
     face_check_address(call->function, "dest", call->dest, total, true);
-    face_settle(call->function, gcomm_allgatherv(call->source, call->dest, all, NULL, GCOMM_U8, team->team));
+    void *copy = copy_if_overlapping(call, total, bytes);
+    face_settle(call->function,
+                gcomm_allgatherv(copy ? copy : call->source, call->dest, all, NULL, GCOMM_U8, team->team));
+    free(copy);
     free(all);
+}
+
+FACE_INLINE void move_blocks(const struct collective *call, size_t source_blocks,
+                             __typeof__(gcomm_alltoall) *move)
+{
+    size_t size = call->team->size, bytes = collective_check(call, size, source_blocks);
+    void *copy = copy_if_overlapping(call, size * bytes, source_blocks * bytes);
+    face_settle(call->function,
+                move(copy ? copy : call->source, call->dest, bytes, GCOMM_U8, call->team->team));
+    if (copy)
+        free(copy);
 }
 
 void moves_fcollect(const struct collective *call)
 {
-    size_t bytes = collective_check(call, call->team->size, 1);
-    face_settle(call->function, gcomm_allgather(call->source, call->dest, bytes, GCOMM_U8, call->team->team));
+    move_blocks(call, 1, gcomm_allgather);
 }
 
 void moves_alltoall(const struct collective *call)
 {
-    size_t bytes = collective_check(call, call->team->size, call->team->size);
-    face_settle(call->function, gcomm_alltoall(call->source, call->dest, bytes, GCOMM_U8, call->team->team));
+    move_blocks(call, call->team->size, gcomm_alltoall);
 }
 
 static size_t extent_of(const struct collective *call, size_t count, size_t stride)

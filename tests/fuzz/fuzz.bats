@@ -33,6 +33,10 @@ fuzz() {
     fuzz verbs verbs_dial verbs_answer verbs_proof_run verbs_fall_back verbs_link_start verbs_owned_find verbs_check_path
 }
 
+@test "puts, gets and atomics from another node" {
+    fuzz requests frame_serve serve_atomic space_resolve
+}
+
 @test "the handshake and the framing of links between daemons" {
     fuzz link deliver_messages on_close_deadline expel_stranger
 }

@@ -48,9 +48,10 @@ CMAKE
     expect_sums 2
 }
 
-@test "the library exports what the header declares, with versions, and nothing else" {
+@test "the library exports what the header declares, with versions, and otherwise only to its own faces" {
     diff <(grep -oP '^\w[\w ]* \*?\Kgcomm_\w+(?=\()' "$MOVED/include/gcomm.h" | sort) \
-        <(nm -D --defined-only "$MOVED/lib/libgcomm.so" | awk '$2 != "A" { print $3 }' | sed 's/@@GCOMM_.*/ versioned/' |
+        <(nm -D --defined-only "$MOVED/lib/libgcomm.so" | awk '$2 != "A" && $3 !~ /^gcommi_.*@@GCOMM_INTERNAL/ { print $3 }' |
+            sed 's/@@GCOMM_.*/ versioned/' |
             sed -n 's/ versioned$//p; t; s/^/unversioned /p' | sort)
 }
 

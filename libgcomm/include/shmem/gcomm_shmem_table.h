@@ -11,7 +11,7 @@
 
 /* ---- Types that differ from one another, and those that are only other names for them ---- */
 
-#define GCOMM_SHMEM_OLD_AMO(X, A) X(A, _int, int) X(A, _long, long) X(A, _longlong, long long)
+#define GCOMM_SHMEM_WIDE_SIGNED(X, A) X(A, _int, int) X(A, _long, long) X(A, _longlong, long long)
 #define GCOMM_SHMEM_WIDE_UNSIGNED(X, A) \
     X(A, _uint, unsigned) X(A, _ulong, unsigned long) X(A, _ulonglong, unsigned long long)
 #define GCOMM_SHMEM_NARROW_UNSIGNED(X, A) X(A, _uchar, unsigned char) X(A, _ushort, unsigned short)
@@ -23,14 +23,13 @@
 #define GCOMM_SHMEM_NARROW_UINTN(X, A) X(A, _uint8, uint8_t) X(A, _uint16, uint16_t)
 #define GCOMM_SHMEM_NONE(X, A)
 
-#define GCOMM_SHMEM_AMO(X, A) GCOMM_SHMEM_OLD_AMO(X, A) GCOMM_SHMEM_WIDE_UNSIGNED(X, A)
+#define GCOMM_SHMEM_AMO(X, A) GCOMM_SHMEM_WIDE_SIGNED(X, A) GCOMM_SHMEM_WIDE_UNSIGNED(X, A)
 #define GCOMM_SHMEM_AMO_ALIASES(X, A) \
     GCOMM_SHMEM_WIDE_INTN(X, A) GCOMM_SHMEM_WIDE_UINTN(X, A) X(A, _size, size_t) X(A, _ptrdiff, ptrdiff_t)
 #define GCOMM_SHMEM_EXTENDED_AMO(X, A) GCOMM_SHMEM_AMO(X, A) GCOMM_SHMEM_FLOATS(X, A)
 #define GCOMM_SHMEM_BITWISE_AMO(X, A) GCOMM_SHMEM_WIDE_UNSIGNED(X, A) GCOMM_SHMEM_WIDE_INTN(X, A)
-#define GCOMM_SHMEM_OLD_EXTENDED_AMO(X, A) GCOMM_SHMEM_OLD_AMO(X, A) GCOMM_SHMEM_FLOATS(X, A)
 #define GCOMM_SHMEM_WATCHED(X, A) GCOMM_SHMEM_AMO(X, A) X(A, _short, short) X(A, _ushort, unsigned short)
-#define GCOMM_SHMEM_OLD_INTEGERS(X, A) GCOMM_SHMEM_OLD_AMO(X, A) X(A, _short, short)
+#define GCOMM_SHMEM_OLD_INTEGERS(X, A) GCOMM_SHMEM_WIDE_SIGNED(X, A) X(A, _short, short)
 #define GCOMM_SHMEM_OLD_REALS(X, A) \
     GCOMM_SHMEM_OLD_INTEGERS(X, A) GCOMM_SHMEM_FLOATS(X, A) X(A, _longdouble, long double)
 #define GCOMM_SHMEM_OLD_NUMBERS(X, A) GCOMM_SHMEM_OLD_REALS(X, A) GCOMM_SHMEM_COMPLEX(X, A)
@@ -186,8 +185,8 @@
     G(F, GCOMM_SHMEM_EXTENDED_AMO_CALLS, GCOMM_SHMEM_EXTENDED_AMO, GCOMM_SHMEM_AMO_ALIASES)                  \
     G(F, GCOMM_SHMEM_BITWISE_AMO_CALLS, GCOMM_SHMEM_BITWISE_AMO, GCOMM_SHMEM_WIDE_UINTN)
 #define GCOMM_SHMEM_OLD_ATOMICS(G, F)                                                                        \
-    G(F, GCOMM_SHMEM_OLD_AMO_CALLS, GCOMM_SHMEM_OLD_AMO, GCOMM_SHMEM_NONE)                                   \
-    G(F, GCOMM_SHMEM_OLD_EXTENDED_AMO_CALLS, GCOMM_SHMEM_OLD_EXTENDED_AMO, GCOMM_SHMEM_NONE)
+    G(F, GCOMM_SHMEM_OLD_AMO_CALLS, GCOMM_SHMEM_AMO, GCOMM_SHMEM_AMO_ALIASES)                                \
+    G(F, GCOMM_SHMEM_OLD_EXTENDED_AMO_CALLS, GCOMM_SHMEM_EXTENDED_AMO, GCOMM_SHMEM_AMO_ALIASES)
 #define GCOMM_SHMEM_WATCHES(G, F)                                                                            \
     G(F, GCOMM_SHMEM_WATCH_CALLS, GCOMM_SHMEM_WATCHED, GCOMM_SHMEM_AMO_ALIASES)                              \
     G(F, GCOMM_SHMEM_WATCH_MANY_CALLS, GCOMM_SHMEM_WATCHED, GCOMM_SHMEM_AMO_ALIASES)                         \

@@ -4,7 +4,7 @@
 
 #include "libgcomm/transport/links.h"
 
-void dismissal_prepare(const struct channel *channel);
+void dismissal_prepare(const struct channel *own);
 
 /* Once it returns, the other PEs have flushed their streams, and exit with 0 when the caller has ended. If
  * another PE has begun the same, it may never return. */

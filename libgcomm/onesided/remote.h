@@ -7,8 +7,8 @@
 #include "libgcomm/onesided/frame.h"
 #include "libgcomm/transport/links.h"
 
-/* `timer` is for server_start. */
-gcomm_status_t remote_prepare(const struct channel *channel, int *timer);
+/* The timer is for server_start. */
+gcomm_status_t remote_prepare(const struct channel *own, int *made_timer);
 
 /* `payload` may be reused at once. The reply is there when it returns, or else after remote_quiet. */
 gcomm_status_t remote_ask(int pe, const struct frame_request *request, const void *payload, void *reply,

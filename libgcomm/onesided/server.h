@@ -5,7 +5,7 @@
 #include "libgcomm/transport/link_end.h"
 
 /* It calls remote_tick whenever `timer` has run out. */
-gcomm_status_t server_start(const struct roster *roster, int timer);
+gcomm_status_t server_start(const struct roster *own, int timer);
 
 /* From any thread. */
 void server_take_link(struct link_end end);

@@ -12,7 +12,7 @@ struct wait {
     bool is_shown, has_seen_one_gone;
 };
 
-void wait_prepare(struct standing *standing);
+void wait_prepare(struct standing *own);
 
 /* Spins, yields or naps. Sets `is_time_to_look` every so often, once the wait has lasted. */
 gcomm_status_t wait_pause(struct wait *wait, bool *is_time_to_look);

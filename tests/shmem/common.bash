@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+load ../runtime/common
+
+export SCENE=$GCOMM_BUILD/tests/shmem/scene

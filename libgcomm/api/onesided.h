@@ -45,6 +45,9 @@ void gcommi_team_drop(gcomm_team_t team);
 
 /* ---- Puts, gets and atomics, for which space_view has given NULL ---- */
 
+/* Whether they are the program's constants, which every PE has alike. */
+bool gcommi_is_constant(const void *address, size_t bytes);
+
 /* Refuses the call unless it may use those bytes so. `name` is the argument's. */
 void gcommi_check_address(const char *function, const char *name, const void *address, size_t bytes,
                           bool is_written);

@@ -28,7 +28,8 @@ static bool aim(const char *function, const void *address, int pe, struct frame_
         request->offset = place.offset;
         return true;
     }
-    bool reads = request->kind == FRAME_GET;
+    bool reads =
+        request->kind == FRAME_GET || (request->kind == FRAME_FETCHING_ATOMIC && request->op == WORD_FETCH);
     gcommi_check_address(function, reads ? "source" : "dest", address, request->bytes, !reads);
     return false;
 }
@@ -54,7 +55,11 @@ void gcommi_atomic(const char *function, void *dest, const struct word_atomic *a
 {
     struct frame_request request = {fetched ? FRAME_FETCHING_ATOMIC : FRAME_ATOMIC, atomic->op,
                                     .bytes = atomic->bytes};
-    aim(function, dest, pe, &request);
+    if (!aim(function, dest, pe, &request)) {
+        if (fetched)
+            memcpy(fetched, dest, atomic->bytes);
+        return;
+    }
     if ((uintptr_t)dest % atomic->bytes)
         gcommi_refuse(function, "%p is not a multiple of %u; an atomic needs an aligned object", dest,
                       atomic->bytes);

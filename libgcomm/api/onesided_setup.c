@@ -12,8 +12,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool are_statics_symmetric;
+
+/* Of gcommi_exit_all, whose exit handlers may make further calls. */
+static atomic_bool is_exiting;
+static _Thread_local const int *exit_status;
 
 void gcommi_refuse(const char *function, const char *format, ...)
 {
@@ -29,16 +34,26 @@ void gcommi_refuse(const char *function, const char *format, ...)
 
 void gcommi_check_open(const char *function)
 {
-    if (!gcommi_space.pe_count)
+    if (gcommi_space.pe_count)
+        return;
+    if (!is_exiting)
         gcommi_refuse(function, "the library is not initialized; make the call between init and finalize");
+    while (!exit_status)
+        pause();
+    fflush(NULL);
+    _exit(*exit_status);
+}
+
+bool gcommi_is_constant(const void *address, size_t bytes)
+{
+    return are_statics_symmetric && statics_are_constant(address, bytes);
 }
 
 void gcommi_check_address(const char *function, const char *name, const void *address, size_t bytes,
                           bool is_written)
 {
     gcommi_check_open(function);
-    if (!bytes || space_find(address, bytes) ||
-        (!is_written && are_statics_symmetric && statics_are_constant(address, bytes)))
+    if (!bytes || space_find(address, bytes) || (!is_written && gcommi_is_constant(address, bytes)))
         return;
     if (space_find(address, 1))
         gcommi_refuse(function,
@@ -110,6 +125,8 @@ void gcommi_exit_all(const char *function, int status)
     wait_show(&(struct wait){CALL_SHMEM_EXIT, .peer = -1});
     if (dismissal_announce() != GCOMM_OK)
         gcommi_refuse(function, "%s", error_message());
+    exit_status = &status;
+    is_exiting = true;
     gcommi_space.pe_count = 0;
     exit(status);
 }
@@ -145,6 +162,8 @@ size_t gcommi_block_bytes(const char *function, const void *block)
 void gcommi_free(const char *function, void *block)
 {
     struct call call = call_make(CALL_FREE, 0, 0, 0);
+    if (is_exiting)
+        return;
     find_block(function, block, &call.detail);
     gcommi_quiet(function);
     struct team *world = begin(function, call);

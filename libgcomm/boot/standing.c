@@ -140,6 +140,16 @@ static int64_t find_idle_since(const struct roster *roster, int64_t since_ns, in
     return MIN(MAX(since_ns, in_flight_ns), now_ns);
 }
 
+static void notice_slow(const struct roster *roster, int peer)
+{
+    if (peer < 0)
+        report_notice(roster, "rank %d has waited %d s for a flag or a lock, and goes on waiting",
+                      roster->rank, SLOW_SECONDS);
+    else
+        report_notice(roster, "rank %d has waited %d s for rank %d on %s, and goes on waiting", roster->rank,
+                      SLOW_SECONDS, peer, roster_node_name(roster, peer));
+}
+
 gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns)
 {
     struct standing *standing = waiter.standing;
@@ -151,8 +161,7 @@ gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since
     wait->looked_ns = now_ns;
     if (roster->daemon < 0 && now_ns - since_ns > SLOW_SECONDS * 1000000000LL &&
         atomic_exchange(&standing->slow_since_ns, since_ns) != since_ns)
-        report_notice(roster, "rank %d has waited %d s for rank %d on %s, and goes on waiting", roster->rank,
-                      SLOW_SECONDS, peer, roster_node_name(roster, peer));
+        notice_slow(roster, peer);
     return standing_check(standing);
 }
 

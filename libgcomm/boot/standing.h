@@ -51,7 +51,8 @@ bool standing_has_lost(const struct standing *standing, int process);
 /* Fails, with its description, once a fault has struck the team. */
 gcomm_status_t standing_check(struct standing *standing);
 
-/* The same for a wait on `peer` that is about to sleep, for BACKOFF_LONGEST_SLEEP_MS at most. */
+/* The same for a wait on `peer`, or with -1 on anyone, that is about to sleep, for BACKOFF_LONGEST_SLEEP_MS
+ * at most. */
 gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns);
 
 /* For a wait on data that no socket shows. It is then not taken for part of a deadlock. */

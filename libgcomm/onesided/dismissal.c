@@ -1,5 +1,6 @@
 #include "libgcomm/onesided/dismissal.h"
 
+#include "common/clock.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/boot/report.h"
 #include "libgcomm/transport/net.h"
@@ -13,6 +14,7 @@
 
 enum {
     FANOUT = 4,
+    FLUSH_NS = 1000 * 1000 * 1000,
 };
 
 static struct channel channel;
@@ -69,19 +71,36 @@ gcomm_status_t dismissal_announce(void)
         pause();
 }
 
+static void *flush(void *unused)
+{
+    fflush(NULL);
+    return unused;
+}
+
+/* A thread that is blocked in a read holds its stream, and would keep this one waiting. */
+static void flush_streams(void)
+{
+    pthread_t thread;
+    struct timespec deadline = clock_deadline(FLUSH_NS);
+    if (thread_start("gcomm-flush", flush, NULL, &thread) == GCOMM_OK &&
+        pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline))
+        pthread_detach(thread);
+}
+
 static void *obey(void *argument)
 {
     int fd = (int)(intptr_t)argument;
     int32_t origin;
     if (recv(fd, &origin, sizeof origin, MSG_WAITALL) != sizeof origin || origin < 0 || !prevails(origin))
         return NULL;
-    /* glibc's only flushes them, as exit does, and leaves them unbuffered. */
-    fcloseall();
+    /* Now too, since a launcher gives little time after a bad status. */
+    flush_streams();
     if (spread(origin) != GCOMM_OK)
         report_fatal_error(channel_roster(&channel));
     report_withdraw(channel_roster(&channel));
     send(fd, "", 1, MSG_NOSIGNAL);
     TEMP_FAILURE_RETRY(recv(fd, &(char){0}, 1, 0));
+    flush_streams();
     /* Exit handlers would pull things away from under the program's threads. */
     quick_exit(EXIT_SUCCESS);
 }

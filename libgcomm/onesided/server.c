@@ -85,6 +85,15 @@ static void serve_on_socket(struct client *client)
         drop(client);
 }
 
+/* Only this end sees that a reply has failed. */
+static void keep_if_unfinished(struct client *client)
+{
+    struct verbs_link *link = client->guest.end.verbs;
+    set_listed(client, !guest_is_idle(&client->guest) || !verbs_has_sent_all(link));
+    if (client->is_listed && verbs_check_path(link, false) != GCOMM_OK)
+        report_fatal_error(roster);
+}
+
 /* Returns whether it has more to do at once. The last pass follows the arming, so nothing is missed. */
 static bool serve_on_card(struct client *client)
 {
@@ -96,7 +105,7 @@ static bool serve_on_card(struct client *client)
             return false;
         }
         if (!has_moved && is_armed) {
-            set_listed(client, !guest_is_idle(&client->guest));
+            keep_if_unfinished(client);
             return false;
         }
         if ((is_armed = !has_moved))

@@ -9,11 +9,13 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 static struct statics statics;
 static bool are_moved;
+static ino_t memory_identity;
 static _Thread_local char *snapshot;
 
 static int take_first(struct dl_phdr_info *object, size_t size, void *program)
@@ -96,8 +98,17 @@ static gcomm_status_t move_range(const struct statics_range *range)
     return GCOMM_OK;
 }
 
+static ino_t identify_memory(void)
+{
+    struct stat file;
+    return fstat(statics.memory, &file) || (size_t)file.st_size != statics.bytes ? 0 : file.st_ino;
+}
+
 static bool read_data(char *copy)
 {
+    /* The program may have closed the descriptor, and got its number again. */
+    if (identify_memory() != memory_identity)
+        return false;
     for (off_t at = 0; (at = lseek(statics.memory, at, SEEK_DATA)) >= 0;) {
         ssize_t length = pread(statics.memory, copy + at, lseek(statics.memory, at, SEEK_HOLE) - at, at);
         if (length <= 0)
@@ -156,6 +167,7 @@ gcomm_status_t statics_move(const struct statics **moved)
     gcomm_status_t status = segment_create(statics.bytes, &statics.memory);
     for (int i = 0; i < statics.count && status == GCOMM_OK; i++)
         status = move_range(&statics.ranges[i]);
+    memory_identity = identify_memory();
     if (!(are_moved = status == GCOMM_OK))
         descriptor_close(statics.memory);
     return status;

@@ -44,9 +44,6 @@ static gcomm_status_t pause_slowly(struct wait *wait, bool *is_time_to_look)
     if (!nap_ns)
         return GCOMM_OK;
     wait_show(wait);
-    /* A peer's thread answers whatever call that peer is in, so such a wait is never part of a deadlock. */
-    if (wait->peer >= 0)
-        standing_note_data_in_flight();
     TRY(wait->is_shown
             ? standing_check_wait((struct waiter){standing, BOARD_HOST}, wait->peer, wait->since_ns)
             : standing_check(standing));

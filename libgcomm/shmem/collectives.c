@@ -45,7 +45,7 @@ DEFINE(int, shmem_team_sync, (shmem_team_t team))
 
 DEFINE(void, shmem_sync_all, (void))
 {
-    face_settle(FUNCTION, gcomm_barrier(GCOMM_WORLD));
+    face_settle(FUNCTION, gcomm_barrier(teams_find(FUNCTION, SHMEM_TEAM_WORLD)->team));
 }
 
 DEFINE(void, shmem_barrier_all, (void))

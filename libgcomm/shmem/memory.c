@@ -81,7 +81,8 @@ DEFINE(void, shfree, (void *ptr))
 
 DEFINE(int, shmem_addr_accessible, (const void *addr, int pe))
 {
-    return (unsigned)pe < (unsigned)gcommi_space.pe_count && space_find(addr, 1);
+    return (unsigned)pe < (unsigned)gcommi_space.pe_count &&
+           (space_find(addr, 1) || gcommi_is_constant(addr, 1));
 }
 
 DEFINE(void *, shmem_ptr, (const void *dest, int pe))

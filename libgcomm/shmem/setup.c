@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static int open_count;
+static bool has_exited;
 
 __attribute__((constructor)) static void prepare(void)
 {
@@ -25,6 +26,7 @@ void *face_allocate(const char *function, size_t count, size_t element_bytes)
 static void finalize_at_exit(int status, void *unused)
 {
     (void)unused;
+    has_exited = true;
     if (status % 256 == 0 && gcommi_space.pe_count) {
         fflush(stdout);
         gcommi_close("shmem_finalize", false);
@@ -73,8 +75,8 @@ DEFINE(void, shmem_query_thread, (int *provided))
 
 DEFINE(void, shmem_finalize, (void))
 {
-    /* After shmem_global_exit, an exit handler of the program's may come here. */
-    if (!gcommi_space.pe_count || --open_count)
+    /* An exit handler of the program's may come here, also after shmem_global_exit. */
+    if (has_exited || !gcommi_space.pe_count || --open_count)
         return;
     gcommi_close(FUNCTION, true);
     teams_close();

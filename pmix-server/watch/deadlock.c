@@ -41,13 +41,19 @@ struct waiter {
     const struct team_sighting *side;
 };
 
+/* The peer's thread answers, whatever call that peer is in. */
+static bool is_answered_by_a_thread(const struct team_sighting *side)
+{
+    return call_fields(side->host.call).kind == CALL_REMOTE;
+}
+
 static struct waiter waiter_at(const struct waits *waits, uint32_t rank, uint32_t generation)
 {
     const struct sighting *seen = &waits->ranks[rank];
     for (size_t i = 0; seen->generation == generation && i < seen->team_count; i++) {
         const struct team_sighting *side = &seen->teams[i];
         if (waits_is_waiting(waits, rank, side) && side->is_idle && side->host.number &&
-            (uint32_t)side->awaited < waits->table->rank_count)
+            !is_answered_by_a_thread(side) && (uint32_t)side->awaited < waits->table->rank_count)
             return (struct waiter){rank, side};
     }
     return (struct waiter){rank, NULL};

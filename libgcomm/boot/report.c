@@ -44,10 +44,9 @@ void report_notice_about(const struct roster *roster, enum claim_topic topic, co
     va_end(arguments);
 }
 
-void report_withdraw(const struct roster *roster)
+void report_withdraw(void)
 {
     is_withdrawn = true;
-    roster->seat->team_count = 0;
 }
 
 bool report_error(const struct roster *roster, struct claim_report report)

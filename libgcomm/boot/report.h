@@ -13,9 +13,9 @@ report_notice_about(const struct roster *roster, enum claim_topic topic, const c
 /* Sends gcommd the report, with this thread's error as its text. Returns false if there is no gcommd. */
 bool report_error(const struct roster *roster, struct claim_report report);
 
-/* For a rank that is about to be dismissed. The board shows none of its calls any more, and a thread that has
- * an error to report waits for the end instead. */
-void report_withdraw(const struct roster *roster);
+/* For a rank that is about to be dismissed: a thread that has an error to report waits for the end instead.
+ */
+void report_withdraw(void);
 
 /* Prints this thread's error and ends the step. */
 _Noreturn void report_fatal_error(const struct roster *roster);

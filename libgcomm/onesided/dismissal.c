@@ -19,6 +19,7 @@ enum {
 
 static struct channel channel;
 static atomic_int least_origin = INT_MAX;
+static atomic_bool has_announced;
 
 void dismissal_prepare(const struct channel *own)
 {
@@ -65,7 +66,8 @@ static gcomm_status_t spread(int origin)
 
 gcomm_status_t dismissal_announce(void)
 {
-    if (prevails(channel.rank))
+    has_announced = true;
+    if (atomic_compare_exchange_strong(&least_origin, &(int){INT_MAX}, channel.rank))
         return spread(channel.rank);
     for (;;)
         pause();
@@ -97,7 +99,10 @@ static void *obey(void *argument)
     flush_streams();
     if (spread(origin) != GCOMM_OK)
         report_fatal_error(channel_roster(&channel));
-    report_withdraw(channel_roster(&channel));
+    report_withdraw();
+    /* gcommd would miss the PEs that have left. An announcer's call is needed for its status. */
+    if (!has_announced)
+        channel_roster(&channel)->seat->team_count = 0;
     send(fd, "", 1, MSG_NOSIGNAL);
     TEMP_FAILURE_RETRY(recv(fd, &(char){0}, 1, 0));
     flush_streams();

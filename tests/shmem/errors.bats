@@ -65,7 +65,7 @@ expect_status_3() {
 @test "shmem_global_exit(3) gives the job that status, and every PE's output arrives" {
     both_ways expect_status_3 'rank 1 on * exited with status 3 during shmem_global_exit' \
         -- 4 "$SCENE" one_exits 3
-    both_ways expect_status_3 'rank ? on * exited with status 3 *' -- 4 "$SCENE" all_exit 3
+    both_ways expect_status_3 'rank ? on * exited with status 3 during shmem_global_exit' -- 4 "$SCENE" all_exit 3
 }
 
 @test "without shmem_finalize, a PE's memory lasts until all have exited" {

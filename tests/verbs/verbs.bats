@@ -25,6 +25,13 @@ teardown_file() {
     expect_lines '3 ranks are right'
 }
 
+@test "puts, gets and atomics are right, and complete while their target computes" {
+    for scene in transfers atomics busy; do
+        run on_rails 2 "$GCOMM_BUILD/tests/shmem/scene" $scene 10
+        expect_lines ''
+    done
+}
+
 @test "a rank that dies in a message is named, and the rest go on" {
     run on_rails 3 "$TRAFFIC" survives
     expect_error 'rank 2 on n2 was killed by SIGKILL*'

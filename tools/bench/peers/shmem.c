@@ -26,6 +26,7 @@ static double largest(double value)
     own = value;
     shmem_barrier_all();
     shmem_double_max_to_all(&most, &own, 1, 0, 0, pe_count, room, next_sync());
+    shmem_barrier_all();
     return most;
 }
 

@@ -1,6 +1,5 @@
 #include "libgcomm/onesided/dismissal.h"
 
-#include "common/clock.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/boot/report.h"
 #include "libgcomm/transport/net.h"
@@ -10,11 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     FANOUT = 4,
-    FLUSH_NS = 1000 * 1000 * 1000,
+    FLUSH_SECONDS = 1,
 };
 
 static struct channel channel;
@@ -83,9 +83,11 @@ static void *flush(void *unused)
 static void flush_streams(void)
 {
     pthread_t thread;
-    struct timespec deadline = clock_deadline(FLUSH_NS);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += FLUSH_SECONDS;
     if (thread_start("gcomm-flush", flush, NULL, &thread) == GCOMM_OK &&
-        pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline))
+        pthread_timedjoin_np(thread, NULL, &deadline))
         pthread_detach(thread);
 }
 

@@ -32,6 +32,13 @@ HOOK(const char *, __tsan_default_options)
     return COMMON_OPTIONS ":atexit_sleep_ms=0";
 }
 
+/* Another PE orders its puts and gets against this one's accesses, in a process that the sanitizer cannot
+ * see. */
+HOOK(const char *, __tsan_default_suppressions)
+{
+    return "race:guest_advance\n";
+}
+
 /* libpmix loses memory when it starts, and on its own thread for each get and fence. */
 HOOK(const char *, __lsan_default_suppressions)
 {

@@ -1,5 +1,6 @@
 #include "libgcomm/onesided/dismissal.h"
 
+#include "common/clock.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/boot/report.h"
 #include "libgcomm/transport/net.h"
@@ -9,21 +10,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
     FANOUT = 4,
-    FLUSH_SECONDS = 1,
+    FLUSH_NS = 1000 * 1000 * 1000,
 };
 
 static struct channel channel;
 static atomic_int least_origin = INT_MAX;
 static atomic_bool has_announced;
+static sem_t flushed;
 
 void dismissal_prepare(const struct channel *own)
 {
     channel = *own;
+    sem_init(&flushed, false, 0);
 }
 
 /* When many PEs announce at once, the lowest prevails, and the others' news goes no further. */
@@ -76,19 +78,19 @@ gcomm_status_t dismissal_announce(void)
 static void *flush(void *unused)
 {
     fflush(NULL);
+    sem_post(&flushed);
     return unused;
 }
 
 /* A thread that is blocked in a read holds its stream, and would keep this one waiting. */
 static void flush_streams(void)
 {
+    struct timespec deadline = clock_deadline(FLUSH_NS);
     pthread_t thread;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += FLUSH_SECONDS;
-    if (thread_start("gcomm-flush", flush, NULL, &thread) == GCOMM_OK &&
-        pthread_timedjoin_np(thread, NULL, &deadline))
-        pthread_detach(thread);
+    if (thread_start("gcomm-flush", flush, NULL, &thread) != GCOMM_OK)
+        return;
+    pthread_detach(thread);
+    sem_clockwait(&flushed, CLOCK_MONOTONIC, &deadline);
 }
 
 static void *obey(void *argument)

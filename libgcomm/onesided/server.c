@@ -33,12 +33,16 @@ struct client {
     uint32_t watched;
     bool is_known, is_listed;
     TAILQ_ENTRY(client) entry;
+    LIST_ENTRY(client) among_all;
     struct guest guest;
 };
 
 static const struct roster *roster;
 static int events;
 static struct source timer_source;
+/* A program's leak checker would not find the pointers that only epoll has. */
+static LIST_HEAD(, client) clients;
+static pthread_mutex_t clients_lock = PTHREAD_MUTEX_INITIALIZER;
 /* Clients on verbs that need another look, whatever the cards say. */
 static TAILQ_HEAD(client_list, client) listed = TAILQ_HEAD_INITIALIZER(listed);
 
@@ -74,6 +78,9 @@ static void drop(struct client *client)
     set_listed(client, false);
     watch(&client->socket, EPOLL_CTL_DEL, 0);
     link_end_close(client->guest.end);
+    pthread_mutex_lock(&clients_lock);
+    LIST_REMOVE(client, among_all);
+    pthread_mutex_unlock(&clients_lock);
     free(client);
 }
 
@@ -194,6 +201,9 @@ void server_take_link(struct link_end end)
     struct client *client = calloc(1, sizeof *client);
     if (!client)
         fail("allocate a link from another PE");
+    pthread_mutex_lock(&clients_lock);
+    LIST_INSERT_HEAD(&clients, client, among_all);
+    pthread_mutex_unlock(&clients_lock);
     tcp_prepare(end.fd);
     guest_begin(&client->guest, end);
     client->socket = (struct source){SOURCE_SOCKET, end.fd};

@@ -33,10 +33,10 @@ HOOK(const char *, __tsan_default_options)
 }
 
 /* Another PE orders its puts and gets against this one's accesses, in a process that the sanitizer cannot
- * see. */
+ * see. And shmem_global_exit may end the process just before a thread is detached. */
 HOOK(const char *, __tsan_default_suppressions)
 {
-    return "race:guest_advance\n";
+    return "race:guest_advance\nthread:dismissal.c\n";
 }
 
 /* libpmix loses memory when it starts, and on its own thread for each get and fence. */

@@ -1,5 +1,6 @@
 #include "libgcomm/boot/report.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -65,6 +66,13 @@ static void flush_unless_locked(FILE *stream)
     }
 }
 
+/* The rest of the step then says what happened, and this rank's error is only an echo. */
+static bool has_lost_daemon(const struct roster *roster)
+{
+    struct pollfd daemon = {.fd = roster->daemon};
+    return roster->seat && roster_size(roster) > 1 && poll(&daemon, 1, 0) > 0 && daemon.revents & POLLHUP;
+}
+
 void report_fatal_error(const struct roster *roster)
 {
     /* A thread that is blocked in stdio would keep fflush(NULL) waiting. */
@@ -73,7 +81,7 @@ void report_fatal_error(const struct roster *roster)
     /* Staying until gcommd ends the step keeps the peers from reporting this rank's exit instead. */
     if (report_error(roster, (struct claim_report){.kind = CLAIM_REPORT_FATAL}))
         local_socket_receive(roster->daemon, &(char){0}, 1, NULL, 0);
-    else
+    else if (!has_lost_daemon(roster))
         print(error_message());
     /* Exit handlers could wait for a GPU or for another rank. */
     _exit(EXIT_FAILURE);

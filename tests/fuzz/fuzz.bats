@@ -34,7 +34,7 @@ fuzz() {
 }
 
 @test "puts, gets and atomics from another node" {
-    fuzz requests frame_serve serve_atomic space_resolve
+    fuzz requests take_frame frame_serve space_resolve
 }
 
 @test "the handshake and the framing of links between daemons" {

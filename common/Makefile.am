@@ -43,7 +43,8 @@ common_liblaunch_la_SOURCES = \
 	common/status.h \
 	common/wait_status.h
 common_liblaunch_la_CPPFLAGS = $(AM_CPPFLAGS) \
-	-DINSTALL_LIBEXEC='"$(pkglibexecdir)"' -DINSTALL_SYSCONF='"$(sysconfdir)"'
+	-DINSTALL_LIBEXEC='"$(pkglibexecdir)"' -DINSTALL_SYSCONF='"$(sysconfdir)"' \
+	-DINSTALL_PKGLIB='"$(pkglibdir)"'
 
 # Empty without the CUDA Toolkit.
 noinst_LTLIBRARIES += common/libcudadriver.la

@@ -7,6 +7,10 @@
 #define EXPORTED_VARIABLE "GCOMM_EXPORTED"
 #define EXPORTED_FORMAT "%s:%x "
 
+/* The entries that the step added to LD_PRELOAD, whose other entries are the user's. */
+#define EXPORTED_PRELOADS_VARIABLE "GCOMM_PRELOADED"
+#define PRELOAD_SEPARATORS ": "
+
 uint32_t exported_hash(const char *value);
 
 void exported_drop(void);

@@ -7,6 +7,7 @@ struct install {
     char daemon[PATH_MAX];
     char conf_reader[PATH_MAX];
     char conf[PATH_MAX];
+    char libraries[PATH_MAX]; /* the folder of those that stand in for another product's */
 };
 
 /* `own_file` is where the caller is now, and `configured_folder` where configure meant it to be. */

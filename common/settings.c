@@ -24,8 +24,8 @@ const struct setting settings_table[SETTING_COUNT] = {
         {"interfaces", "GCOMM_INTERFACES", "gcomm-interfaces", "NAME,...", "auto", .kind = SETTING_NAMES,
          .help = "The network interfaces for TCP between nodes, best first: names or shell patterns."},
     [SETTING_PROVIDE] = {"provide", "GCOMM_PROVIDE", "gcomm-provide", "nccl,mpi", "none",
-                         .kind = SETTING_LIST, .supported = "none",
-                         .help = "Serve these interfaces from gcomm in unchanged programs."},
+                         .kind = SETTING_LIST,
+                         .help = "In unchanged programs: replace NCCL, or give the MPI GPU buffers."},
     [SETTING_MPS] = {"mps", "GCOMM_MPS", "gcomm-mps", SWITCH("off"),
                      .help = "Run a private CUDA MPS server for the step, for ranks that share a GPU."},
     [SETTING_REPORT] = {"report", "GCOMM_REPORT", "gcomm-report", SWITCH("off"),
@@ -124,10 +124,6 @@ static bool is_valid(const struct setting *setting, const char *value)
 
 static void describe_valid_values(const struct setting *setting, char *text, size_t size)
 {
-    if (setting->supported) {
-        snprintf(text, size, "%s", setting->supported);
-        return;
-    }
     switch (setting->kind) {
     case SETTING_SWITCH:
     case SETTING_CHOICE:
@@ -183,11 +179,6 @@ bool settings_set(struct settings *settings, enum setting_id id, const char *val
         snprintf(error, SETTINGS_ERROR_SIZE, "%s: '%.80s' is not valid; use %s", origin, value, valid);
         return false;
     }
-    if (setting->supported && !has_word(setting->supported, tidied, strlen(tidied))) {
-        snprintf(error, SETTINGS_ERROR_SIZE, "%s: gcomm %s does not support '%s'; use %s", origin,
-                 PACKAGE_VERSION, value, setting->supported);
-        return false;
-    }
     snprintf(settings->values[id], SETTING_VALUE_SIZE, "%s", tidied);
     return true;
 }
@@ -220,6 +211,11 @@ const char *settings_text(const struct settings *settings, enum setting_id id)
 bool settings_is(const struct settings *settings, enum setting_id id, const char *value)
 {
     return strcmp(settings_text(settings, id), value) == 0;
+}
+
+bool settings_lists(const struct settings *settings, enum setting_id id, const char *word)
+{
+    return has_word(settings_text(settings, id), word, strlen(word));
 }
 
 long settings_number(const struct settings *settings, enum setting_id id)

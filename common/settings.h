@@ -43,7 +43,6 @@ struct setting {
     const char *syntax;
     const char *fallback;
     const char *help;
-    const char *supported; /* if not NULL, the valid values that this release can act on */
     long least, most;
     enum setting_kind kind;
 };
@@ -73,6 +72,8 @@ bool settings_read_variables(struct settings *settings, char *error);
 const char *settings_text(const struct settings *settings, enum setting_id id);
 
 bool settings_is(const struct settings *settings, enum setting_id id, const char *value);
+
+bool settings_lists(const struct settings *settings, enum setting_id id, const char *word);
 
 long settings_number(const struct settings *settings, enum setting_id id);
 

@@ -43,6 +43,7 @@ pmix_server_libdaemon_la_SOURCES = \
 	pmix-server/node/mps.c pmix-server/node/mps.h \
 	pmix-server/node/peers.c pmix-server/node/peers.h \
 	pmix-server/node/placement.c pmix-server/node/placement.h \
+	pmix-server/node/preload.c pmix-server/node/preload.h \
 	pmix-server/node/reports.c pmix-server/node/reports.h \
 	pmix-server/node/shared_board.c pmix-server/node/shared_board.h \
 	pmix-server/node/stalls.c pmix-server/node/stalls.h \
@@ -69,6 +70,7 @@ pmix_server_libdaemon_la_SOURCES = \
 	pmix-server/watch/waits.c pmix-server/watch/waits.h \
 	pmix-server/watch/words.c pmix-server/watch/words.h
 pmix_server_libdaemon_la_CFLAGS = $(DAEMON_CFLAGS)
+pmix_server_libdaemon_la_CPPFLAGS = $(AM_CPPFLAGS) -DINSTALL_LIBEXEC='"$(pkglibexecdir)"'
 pmix_server_libdaemon_la_LIBADD = \
 	pmix-server/plan/libplan.la common/liblaunch.la common/libauth.la common/libreach.la common/libcommon.la \
 	$(EVENT_LIBS) $(PMIX_LIBS)

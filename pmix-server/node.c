@@ -11,6 +11,7 @@
 #include "pmix-server/node/mps.h"
 #include "pmix-server/node/peers.h"
 #include "pmix-server/node/placement.h"
+#include "pmix-server/node/preload.h"
 #include "pmix-server/node/shared_board.h"
 #include "pmix-server/node/stalls.h"
 #include "pmix-server/node/status_relay.h"
@@ -51,7 +52,7 @@ static bool load_topology(void)
 static void prepare(void)
 {
     phase_start_ns = clock_now_ns();
-    if (!load_topology())
+    if (!preload_find() || !load_topology())
         return;
     end_phase(MESSAGE_PHASE_TOPOLOGY);
     if (is_on(SETTING_MPS)) {
@@ -81,8 +82,10 @@ static void on_table(const char *records, size_t size)
 {
     if (tree_has_failed() || !exchange_take_table(records, size) || !services_start())
         return;
-    for (uint32_t i = 0; i < step.task_count; i++)
+    for (uint32_t i = 0; i < step.task_count; i++) {
         mps_export(step.tasks[i]);
+        preload_export(step.tasks[i]);
+    }
     tasks_release();
     if (step.launch.role == LAUNCH_NODE)
         status_relay_start();

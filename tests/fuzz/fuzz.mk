@@ -7,7 +7,7 @@ PACKAGES = libevent_core hwloc pmix libsodium inih jansson
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 FLAGS := -std=gnu11 -O1 -g -fno-omit-frame-pointer -pthread $(SANITIZE) -D_GNU_SOURCE \
 	-I$(ROOT) -I$(ROOT)/libgcomm/include -DPACKAGE_VERSION='"0"' \
-	$(foreach place,LIBEXEC PLUGIN SYSCONF,-DINSTALL_$(place)='"/"') $(shell pkg-config --cflags $(PACKAGES))
+	$(foreach place,LIBEXEC PKGLIB PLUGIN SYSCONF,-DINSTALL_$(place)='"/"') $(shell pkg-config --cflags $(PACKAGES))
 LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES))
 
 SOURCES := $(patsubst $(ROOT)/%,%,$(wildcard $(addprefix $(ROOT)/, \

@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/helpers.bash tests/launch/common.bash tests/launch/pmi_client tests/launch/show tests/launch/stock \
-	tests/launch/gpu.bats tests/launch/placement.bats tests/launch/pmi.bats tests/launch/run.bats \
+	tests/launch/gpu.bats tests/launch/placement.bats tests/launch/pmi.bats tests/launch/provide.bats tests/launch/run.bats \
 	tests/launch/sandbox.bats tests/launch/settings.bats tests/launch/srun.bats tests/launch/stock.bats \
 	tests/launch/scale.bats tests/launch/tree.bats tests/runtime/interfaces.bats
 

@@ -47,15 +47,10 @@ conf() {
     run -1 in_sandbox sbatch --gcomm-timeout=soon --wrap true
     expect_message "--gcomm-timeout: 'soon' is not valid; use a whole number from 0 to *"
     run -1 in_sandbox sbatch <<<$'#!/bin/sh\n#SBATCH --gcomm-provide=nccl,ucx'
-    expect_message "--gcomm-provide: 'nccl,ucx' is not valid; use none"
+    expect_message "--gcomm-provide: 'nccl,ucx' is not valid; use none, or one or more of nccl,mpi"
     GCOMM_GPUS=mine run -1 in_sandbox salloc --gcomm true
     expect_message "GCOMM_GPUS: 'mine' is not valid; use one of all|own"
     (($(in_sandbox sbatch --parsable --output=/dev/null --wrap true) == before + 1))
-}
-
-@test "what this release cannot do is refused, not ignored" {
-    run -1 in_sandbox srun --gcomm-provide=mpi true
-    expect_message "--gcomm-provide: gcomm * does not support 'mpi'; use none"
 }
 
 @test "every flag implies --gcomm, a variable does not, and --gcomm=off wins" {

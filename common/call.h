@@ -21,35 +21,38 @@ enum call_arguments {
 };
 
 /* X(KIND, name, arguments, givers, getters) */
-#define CALL_KINDS(X)                                          \
-    X(NONE, "something unknown", NONE, ALL, ALL)               \
-    X(BARRIER, "barrier", NONE, ALL, ALL)                      \
-    X(ALLREDUCE, "allreduce", REDUCTION, ALL, ALL)             \
-    X(REDUCE, "reduce", REDUCTION, ALL, ROOT)                  \
-    X(REDUCE_SCATTER, "reduce_scatter", REDUCTION, ALL, OWNER) \
-    X(BROADCAST, "broadcast", DATA, ROOT, ALL)                 \
-    X(SCATTER, "scatter", DATA, ROOT, OWNER)                   \
-    X(GATHER, "gather", DATA, OWNER, ROOT)                     \
-    X(ALLGATHER, "allgather", DATA, OWNER, ALL)                \
-    X(ALLGATHERV, "allgatherv", DATA, OWNER, ALL)              \
-    X(ALLTOALL, "alltoall", DATA, ALL, ALL)                    \
-    X(ALLTOALLV, "alltoallv", DATA, ALL, ALL)                  \
-    X(SEND, "send", DATA, ALL, ALL)                            \
-    X(RECV, "recv", DATA, ALL, ALL)                            \
-    X(GPU_SETUP, "its first call on a GPU", NONE, ALL, ALL)    \
-    X(SPLIT, "team_split", NONE, ALL, ALL)                     \
-    X(SPLIT_STRIDED, "team_split_strided", NONE, ALL, ALL)     \
-    X(DUP, "team_dup", NONE, ALL, ALL)                         \
-    X(EXPAND, "team_expand", NONE, ALL, ALL)                   \
-    X(SHRINK, "team_shrink", NONE, ALL, ALL)                   \
-    X(FREE_TEAM, "team_free", NONE, ALL, ALL)                  \
-    X(ALLOC, "alloc", SIZE, ALL, ALL)                          \
-    X(FREE, "free", NONE, ALL, ALL)                            \
-    X(SHMEM_INIT, "shmem_init", NONE, ALL, ALL)                \
-    X(SHMEM_FINALIZE, "shmem_finalize", NONE, ALL, ALL)        \
-    X(SHMEM_EXIT, "shmem_global_exit", NONE, ALL, ALL)         \
-    X(WAIT, "shmem_wait_until", NONE, ALL, ALL)                \
-    X(LOCK, "shmem_set_lock", NONE, ALL, ALL)                  \
+#define CALL_KINDS(X)                                                     \
+    X(NONE, "something unknown", NONE, ALL, ALL)                          \
+    X(BARRIER, "barrier", NONE, ALL, ALL)                                 \
+    X(ALLREDUCE, "allreduce", REDUCTION, ALL, ALL)                        \
+    X(REDUCE, "reduce", REDUCTION, ALL, ROOT)                             \
+    X(REDUCE_SCATTER, "reduce_scatter", REDUCTION, ALL, OWNER)            \
+    X(BROADCAST, "broadcast", DATA, ROOT, ALL)                            \
+    X(SCATTER, "scatter", DATA, ROOT, OWNER)                              \
+    X(GATHER, "gather", DATA, OWNER, ROOT)                                \
+    X(ALLGATHER, "allgather", DATA, OWNER, ALL)                           \
+    X(ALLGATHERV, "allgatherv", DATA, OWNER, ALL)                         \
+    X(ALLTOALL, "alltoall", DATA, ALL, ALL)                               \
+    X(ALLTOALLV, "alltoallv", DATA, ALL, ALL)                             \
+    X(SEND, "send", DATA, ALL, ALL)                                       \
+    X(RECV, "recv", DATA, ALL, ALL)                                       \
+    X(GPU_SETUP, "its first call on a GPU", NONE, ALL, ALL)               \
+    X(SPLIT, "team_split", NONE, ALL, ALL)                                \
+    X(SPLIT_STRIDED, "team_split_strided", NONE, ALL, ALL)                \
+    X(DUP, "team_dup", NONE, ALL, ALL)                                    \
+    X(EXPAND, "team_expand", NONE, ALL, ALL)                              \
+    X(SHRINK, "team_shrink", NONE, ALL, ALL)                              \
+    X(FREE_TEAM, "team_free", NONE, ALL, ALL)                             \
+    X(ALLOC, "alloc", SIZE, ALL, ALL)                                     \
+    X(FREE, "free", NONE, ALL, ALL)                                       \
+    X(SHMEM_INIT, "shmem_init", NONE, ALL, ALL)                           \
+    X(SHMEM_FINALIZE, "shmem_finalize", NONE, ALL, ALL)                   \
+    X(SHMEM_EXIT, "shmem_global_exit", NONE, ALL, ALL)                    \
+    X(WAIT, "shmem_wait_until", NONE, ALL, ALL)                           \
+    X(LOCK, "shmem_set_lock", NONE, ALL, ALL)                             \
+    X(KERNEL_WAIT, "a kernel's nvshmem_wait_until", NONE, ALL, ALL)       \
+    X(KERNEL_MEETING, "a kernel's barrier or collective", NONE, ALL, ALL) \
+    X(GPU_ROOM, "a wait for its GPU to serve other PEs", NONE, ALL, ALL)  \
     X(REMOTE, "a put, get or atomic", NONE, ALL, ALL)
 
 #define CALL_KIND_ENUMERATOR(kind, ...) CALL_##kind,
@@ -102,7 +105,8 @@ static inline bool call_is_message(enum call_kind kind)
 /* Whether any rank may end it. */
 static inline bool call_awaits_anyone(enum call_kind kind)
 {
-    return kind == CALL_WAIT || kind == CALL_LOCK || kind == CALL_SHMEM_EXIT;
+    return kind == CALL_WAIT || kind == CALL_LOCK || kind == CALL_SHMEM_EXIT || kind == CALL_KERNEL_WAIT ||
+           kind == CALL_GPU_ROOM;
 }
 
 static inline bool call_is_alltoall(enum call_kind kind)

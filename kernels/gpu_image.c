@@ -1,8 +1,9 @@
-#include "kernels/gpu_kernels.h"
+#define EMBED(name)                                                                            \
+    __asm__(".pushsection .rodata\n"                                                           \
+            ".balign 16\n"                                                                     \
+            ".globl " #name "_image\n"                                                         \
+            ".hidden " #name "_image\n" #name "_image: .incbin \"kernels/" #name ".fatbin\"\n" \
+            ".popsection")
 
-__asm__(".pushsection .rodata\n"
-        ".balign 16\n"
-        ".globl gpu_kernels_image\n"
-        ".hidden gpu_kernels_image\n"
-        "gpu_kernels_image: .incbin \"kernels/gpu_kernels.fatbin\"\n"
-        ".popsection");
+EMBED(gpu_kernels);
+EMBED(gpu_errands);

@@ -11,7 +11,9 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/api/memory.c \
 	libgcomm/api/onesided.h \
 	libgcomm/api/onesided_access.c \
+	libgcomm/api/onesided_call.h \
 	libgcomm/api/onesided_setup.c \
+	libgcomm/api/onesided_teams.c \
 	libgcomm/api/request.c libgcomm/api/request.h \
 	libgcomm/api/teams.c \
 	libgcomm/api/world.c libgcomm/api/world.h \
@@ -103,6 +105,7 @@ endif
 
 if HAVE_CUDA
 libgcomm_libruntime_la_SOURCES += \
+	libgcomm/api/onesided_gpu.c libgcomm/api/onesided_gpu.h \
 	libgcomm/base/cuda.c libgcomm/base/cuda.h \
 	libgcomm/base/pinned.c libgcomm/base/pinned.h \
 	libgcomm/collective/gpu.c \
@@ -117,6 +120,14 @@ libgcomm_libruntime_la_SOURCES += \
 	libgcomm/collective/relay_copier.c libgcomm/collective/relay_copier.h \
 	libgcomm/collective/relay_pieces.c libgcomm/collective/relay_pieces.h \
 	libgcomm/collective/stream_order.c libgcomm/collective/stream_order.h \
+	libgcomm/onesided/gpu_core.c libgcomm/onesided/gpu_core.h \
+	libgcomm/onesided/gpu_errands.c libgcomm/onesided/gpu_errands.h \
+	libgcomm/onesided/gpu_faults.c libgcomm/onesided/gpu_faults.h \
+	libgcomm/onesided/gpu_heap.c libgcomm/onesided/gpu_heap.h \
+	libgcomm/onesided/gpu_inbox.c libgcomm/onesided/gpu_inbox.h \
+	libgcomm/onesided/gpu_pe.c libgcomm/onesided/gpu_pe.h \
+	libgcomm/onesided/gpu_proxy.c libgcomm/onesided/gpu_proxy.h \
+	libgcomm/onesided/gpu_sentry.c libgcomm/onesided/gpu_sentry.h \
 	libgcomm/transport/bulletins.c libgcomm/transport/bulletins.h \
 	libgcomm/transport/gpu_mapping.c libgcomm/transport/gpu_mapping.h
 else

@@ -12,14 +12,24 @@
 /* Before `main`: see statics_move. */
 void gcommi_prepare(void);
 
-/* Every PE calls these two. A process may open it again. */
-void gcommi_open(const char *function);
-void gcommi_close(const char *function, bool frees_heap);
+/* Every PE calls these two, once for each face. A process may open it again. Its exit closes it. */
+void gcommi_open(const char *function, bool shares_statics);
+void gcommi_close(const char *function);
+
+/* An exit handler of the program's may try to, also after gcommi_exit_all. */
+bool gcommi_may_close(void);
 
 _Noreturn void gcommi_exit_all(const char *function, int status);
 
 __attribute__((cold, format(printf, 2, 3))) _Noreturn void gcommi_refuse(const char *function,
                                                                          const char *format, ...);
+
+/* For a call of gcomm.h. That returns an error only if the program has asked gcomm for status codes. */
+static inline void gcommi_settle(const char *function, gcomm_status_t status)
+{
+    if (status != GCOMM_OK)
+        gcommi_refuse(function, "%s", gcomm_error_message());
+}
 
 /* Refuses the call unless it is open. */
 void gcommi_check_open(const char *function);
@@ -32,6 +42,12 @@ void gcommi_free(const char *function, void *block);
 size_t gcommi_block_bytes(const char *function, const void *block);
 
 /* ---- Teams, besides those of gcomm.h ---- */
+
+/* Every member of `parent` calls these two. They return false at all if the split cannot be made. */
+bool gcommi_team_split_strided(const char *function, gcomm_team_t parent, int start, int stride, int size,
+                               gcomm_team_t *part);
+bool gcommi_team_split_2d(const char *function, gcomm_team_t parent, int width, gcomm_team_t *row,
+                          gcomm_team_t *column);
 
 /* How many more the process can hold. */
 int gcommi_team_room(void);

@@ -1,7 +1,5 @@
 /* onesided.h: the calls that one PE makes by itself. */
 #include "libgcomm/api/onesided.h"
-#include "libgcomm/boot/report.h"
-#include "libgcomm/onesided/core.h"
 #include "libgcomm/onesided/remote.h"
 
 #include <sched.h>
@@ -9,12 +7,6 @@
 enum {
     IDLE_LOOKS_TO_A_YIELD = 256,
 };
-
-static void settle(const char *function, gcomm_status_t status)
-{
-    if (status != GCOMM_OK)
-        standing_fail(core_standing(), function, status);
-}
 
 /* Returns false for nothing at all, and for constants. */
 static bool aim(const char *function, const void *address, int pe, struct frame_request *request)
@@ -38,14 +30,14 @@ void gcommi_put(const char *function, void *dest, const void *source, size_t byt
 {
     struct frame_request request = {FRAME_PUT, .bytes = bytes};
     if (aim(function, dest, pe, &request))
-        settle(function, remote_ask(pe, &request, source, NULL, false));
+        wait_settle(function, remote_ask(pe, &request, source, NULL, false));
 }
 
 void gcommi_get(const char *function, void *dest, const void *source, size_t bytes, int pe, bool waits)
 {
     struct frame_request request = {FRAME_GET, .bytes = bytes};
     if (aim(function, source, pe, &request))
-        settle(function, remote_ask(pe, &request, NULL, dest, waits));
+        wait_settle(function, remote_ask(pe, &request, NULL, dest, waits));
     else if (bytes)
         memcpy(dest, source, bytes);
 }
@@ -63,21 +55,22 @@ void gcommi_atomic(const char *function, void *dest, const struct word_atomic *a
     if ((uintptr_t)dest % atomic->bytes)
         gcommi_refuse(function, "%p is not a multiple of %u; an atomic needs an aligned object", dest,
                       atomic->bytes);
-    settle(function, remote_ask(pe, &request, &(struct frame_operands){atomic->operand, atomic->expected},
-                                fetched, fetched && waits));
+    wait_settle(function,
+                remote_ask(pe, &request, &(struct frame_operands){atomic->operand, atomic->expected}, fetched,
+                           fetched && waits));
 }
 
 void gcommi_quiet(const char *function)
 {
     gcommi_check_open(function);
-    settle(function, remote_quiet());
+    wait_settle(function, remote_quiet());
 }
 
 void gcommi_wait_pause(const char *function, struct wait *wait)
 {
     if (!wait->spins)
         remote_flush();
-    settle(function, wait_pause(wait, &(bool){false}));
+    wait_settle(function, wait_pause(wait, &(bool){false}));
 }
 
 void gcommi_wait_end(struct wait *wait)

@@ -1,12 +1,11 @@
-/* onesided.h: the calls that all PEs or a team's members make. */
+/* onesided.h: the start, the end and the heap. */
 #include "libgcomm/api/onesided.h"
-#include "libgcomm/api/request.h"
-#include "libgcomm/boot/report.h"
+#include "libgcomm/api/onesided_call.h"
 #include "libgcomm/collective/blocking.h"
-#include "libgcomm/collective/shrink.h"
 #include "libgcomm/onesided/core.h"
 #include "libgcomm/onesided/dismissal.h"
 #include "libgcomm/onesided/statics.h"
+#include "libgcomm/onesided/statics_peers.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -14,7 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool are_statics_symmetric;
+static bool are_statics_symmetric, has_exited;
+static int open_faces;
 
 /* Of gcommi_exit_all, whose exit handlers may make further calls. */
 static atomic_bool is_exiting;
@@ -65,20 +65,6 @@ void gcommi_check_address(const char *function, const char *name, const void *ad
                                         : ", since the PEs run different programs");
 }
 
-static struct team *begin(const char *function, struct call call)
-{
-    struct team *world = world_find_team(GCOMM_WORLD);
-    if (request_begin(world, function, call) != GCOMM_OK)
-        report_fatal_error(world_roster());
-    return world;
-}
-
-static void end(struct team *world, const char *function, gcomm_status_t status)
-{
-    if (request_end(world, function, status) != GCOMM_OK)
-        report_fatal_error(world_roster());
-}
-
 void gcommi_prepare(void)
 {
     /* If it fails, gcommi_open says so. */
@@ -90,39 +76,68 @@ static void close_in_child(void)
     gcommi_space.pe_count = 0;
 }
 
-void gcommi_open(const char *function)
-{
-    struct call call = call_make(CALL_SHMEM_INIT, 0, 0, 0);
-    struct team *world = begin(function, call);
-    if (!core_standing()) {
-        pthread_atfork(NULL, NULL, close_in_child);
-        end(world, function, core_start(world, call, &are_statics_symmetric));
-    } else {
-        end(world, function, blocking_meet(world, call));
-    }
-    gcommi_space.pe_count = world->layout.size;
-}
-
-void gcommi_close(const char *function, bool frees_heap)
+static void finalize(const char *function, bool frees_heap)
 {
     struct call call = call_make(CALL_SHMEM_FINALIZE, 0, 0, 0);
     gcommi_quiet(function);
-    struct team *world = begin(function, call);
+    struct team *world = onesided_begin(function, call);
     gcomm_status_t status = blocking_meet(world, call);
-    /* A PE that finalizes by exiting keeps its heap, for its other threads and exit handlers. */
     if (status == GCOMM_OK && frees_heap) {
         gcommi_space.pe_count = 0;
         heap_close();
     }
-    end(world, function, status);
+    onesided_end(world, function, status);
+}
+
+/* Others may still need this PE's memory, and so may its other threads and exit handlers. After a bad status,
+ * the launcher ends them instead. */
+static void finalize_at_exit(int status, void *unused)
+{
+    (void)unused;
+    has_exited = true;
+    if (status % 256 == 0 && gcommi_space.pe_count) {
+        fflush(stdout);
+        finalize("shmem_finalize", false);
+    }
+}
+
+static gcomm_status_t start(struct team *world, struct call call, bool shares_statics)
+{
+    static bool has_shared_statics;
+    if (!core_standing()) {
+        pthread_atfork(NULL, NULL, close_in_child);
+        TRY(core_start(world, call));
+        on_exit(finalize_at_exit, NULL);
+    }
+    if (shares_statics && !has_shared_statics)
+        TRY(statics_share(world, call, &are_statics_symmetric));
+    has_shared_statics |= shares_statics;
+    return blocking_meet(world, call);
+}
+
+void gcommi_open(const char *function, bool shares_statics)
+{
+    struct call call = call_make(CALL_SHMEM_INIT, 0, 0, 0);
+    call.detail = shares_statics;
+    struct team *world = onesided_begin(function, call);
+    onesided_end(world, function, start(world, call, shares_statics));
+    gcommi_space.pe_count = world->layout.size;
+    open_faces++;
+}
+
+bool gcommi_may_close(void)
+{
+    return gcommi_space.pe_count && !has_exited;
+}
+
+void gcommi_close(const char *function)
+{
+    finalize(function, !--open_faces);
 }
 
 void gcommi_exit_all(const char *function, int status)
 {
     gcommi_check_open(function);
-    /* A launcher gives little time after a bad status. */
-    fflush(stdout);
-    wait_show(&(struct wait){CALL_SHMEM_EXIT, .peer = -1});
     if (dismissal_announce() != GCOMM_OK)
         gcommi_refuse(function, "%s", error_message());
     exit_status = &status;
@@ -133,16 +148,8 @@ void gcommi_exit_all(const char *function, int status)
 
 void *gcommi_allocate(const char *function, struct heap_wish wish)
 {
-    struct call call = call_make(CALL_ALLOC, MIN(wish.bytes, (1ULL << CALL_COUNT_BITS) - 1), 0, 0);
-    call.detail = call_mix(wish.alignment, wish.is_zeroed);
-    void *block;
     gcommi_quiet(function);
-    struct team *world = begin(function, call);
-    end(world, function, heap_allocate(world, call, wish, &block));
-    if (!block && world->layout.rank == 0)
-        report_notice(world_roster(), "%s of %zu bytes returns NULL, because %s", function, wish.bytes,
-                      error_message());
-    return block;
+    return onesided_allocate(function, wish, heap_allocate);
 }
 
 static size_t find_block(const char *function, const void *block, uint32_t *serial)
@@ -150,7 +157,7 @@ static size_t find_block(const char *function, const void *block, uint32_t *seri
     gcommi_check_open(function);
     size_t bytes = heap_block_bytes(block, serial);
     if (!bytes)
-        gcommi_refuse(function, "%p did not come from the symmetric heap, or has been freed", block);
+        onesided_refuse_block(function, block);
     return bytes;
 }
 
@@ -166,28 +173,6 @@ void gcommi_free(const char *function, void *block)
         return;
     find_block(function, block, &call.detail);
     gcommi_quiet(function);
-    struct team *world = begin(function, call);
-    end(world, function, heap_free(world, call, block));
-}
-
-int gcommi_team_room(void)
-{
-    return standing_count_room(world_roster());
-}
-
-gcomm_team_t gcommi_team_found(const char *function, uint64_t id, int start, int stride, int size)
-{
-    struct team *team;
-    gcomm_team_t handle;
-    if (team_found_strided(world_find_team(GCOMM_WORLD), id, start, stride, size, &team) != GCOMM_OK ||
-        world_add_team(team, &handle) != GCOMM_OK)
-        gcommi_refuse(function, "%s", error_message());
-    return handle;
-}
-
-void gcommi_team_drop(gcomm_team_t team)
-{
-    struct team *found = world_find_team(team);
-    world_remove_team(found);
-    team_drop(found);
+    struct team *world = onesided_begin(function, call);
+    onesided_end(world, function, heap_free(world, call, block));
 }

@@ -83,7 +83,7 @@ gcomm_status_t gcomm_team_split_strided(gcomm_team_t team, int start, int stride
 {
     FIND_TEAM(found, team);
     int64_t last = start + (int64_t)stride * (size - 1LL), distance = found->layout.rank - (int64_t)start;
-    if (size < 1 || (size > 1 && !stride) || MIN(start, last) < 0 || MAX(start, last) >= found->layout.size)
+    if (!layout_has_stride(found->layout.size, start, stride, size))
         return REFUSE(
             found, "%d ranks from %d, %d apart, are not all different ranks of the team; keep within 0 to %d",
             size, start, stride, found->layout.size - 1);

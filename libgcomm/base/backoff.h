@@ -38,3 +38,9 @@ static inline long backoff_yield_or_nap(int64_t since_ns)
 {
     return MIN(backoff_yield(since_ns) * 1000000L / 16, BACKOFF_LONGEST_NAP_NS);
 }
+
+static inline void backoff_nap(long nanoseconds)
+{
+    if (nanoseconds)
+        nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}

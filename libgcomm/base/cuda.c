@@ -21,6 +21,24 @@ gcomm_status_t cuda_context_of(struct memory_facts memory, CUcontext *context)
     return *context ? GCOMM_OK : CUDA_STATUS(cuDevicePrimaryCtxRetain, context, memory.device);
 }
 
+gcomm_status_t cuda_load_module(const void *image, CUmodule *module)
+{
+    CUresult result = cuda.cuModuleLoadData(module, image);
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
+        return FAIL(GCOMM_ERR_UNSUPPORTED, "this libgcomm has no code for this GPU: it needs sm_80 or later, "
+                                           "and its target in `configure --with-cuda-arch`");
+    return cuda_status("cuModuleLoadData", result);
+}
+
+gcomm_status_t cuda_launch(CUfunction kernel, unsigned blocks, unsigned threads, void *arguments,
+                           CUstream stream, bool starts_early)
+{
+    CUlaunchAttribute start_early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                     .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {blocks, 1, 1, threads, 1, 1, .hStream = stream, &start_early, starts_early};
+    return CUDA_STATUS(cuLaunchKernelEx, &config, kernel, &arguments, NULL);
+}
+
 gcomm_status_t cuda_copy(void *to, const void *from, size_t bytes, CUstream stream)
 {
     return to == from || !bytes

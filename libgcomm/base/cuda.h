@@ -58,6 +58,12 @@ gcomm_status_t cuda_synchronize(void);
 /* The context in which `memory`, which is not pageable, can be used. */
 gcomm_status_t cuda_context_of(struct memory_facts memory, CUcontext *context);
 
+gcomm_status_t cuda_load_module(const void *image, CUmodule *module);
+
+/* The kernel takes one argument, or none. If it starts early, it must wait for the stream's previous one. */
+gcomm_status_t cuda_launch(CUfunction kernel, unsigned blocks, unsigned threads, void *arguments,
+                           CUstream stream, bool starts_early);
+
 gcomm_status_t cuda_copy(void *to, const void *from, size_t bytes, CUstream stream);
 
 /* A stream operation on 32 bits: a write, or a wait until they have counted up to `value`. */

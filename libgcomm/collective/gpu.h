@@ -58,6 +58,9 @@ extern const struct mover gpu_mover;
 gcomm_status_t gpu_map_window(struct team *team, gpu_context_t context, size_t bytes, struct window *window,
                               int *device);
 
+/* Every rank calls it, to map the other parts of a mapping that it has created. */
+gcomm_status_t gpu_share_mapping(struct team *team, struct gpu_mapping *mapping);
+
 /* Whether the caller and that rank of its node map each other's GPU memory. */
 bool gpu_is_mapped(const struct team *team, int local_rank);
 

@@ -35,11 +35,7 @@ struct loaded {
 static gcomm_status_t load(struct gpu_kernel_set *kernels)
 {
     CUmodule module;
-    CUresult result = cuda.cuModuleLoadData(&module, gpu_kernels_image);
-    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
-        return FAIL(GCOMM_ERR_UNSUPPORTED, "this libgcomm has no code for this GPU: it needs sm_80 or later, "
-                                           "and its target in `configure --with-cuda-arch`");
-    TRY(cuda_status("cuModuleLoadData", result));
+    TRY(cuda_load_module(gpu_kernels_image, &module));
     for (int i = 0; i < REDUCTION_COUNT; i++) {
         TRY_CUDA(cuModuleGetFunction, &kernels->direct[i], module, direct_names[i]);
         TRY_CUDA(cuModuleGetFunction, &kernels->sliced[i], module,

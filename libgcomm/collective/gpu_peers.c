@@ -50,10 +50,8 @@ static gcomm_status_t hear(struct team *team, const struct channel *channel, con
 {
     struct gpu_team *gpu = team->gpu;
     struct introduction other;
-    int link, memory, rank = layout_neighbours(&team->layout)[index],
-                      process = channel_process(channel, rank);
-    TRY(channel_await(channel, rank, &link));
-    TRY(channel_read_post(channel, rank, link, &other, sizeof other, &memory));
+    int memory, rank = layout_neighbours(&team->layout)[index], process = channel_process(channel, rank);
+    TRY(channel_await_post(channel, rank, &other, sizeof other, &memory));
     bool shares_context = process == channel_roster(channel)->rank && other.context == own->context;
     struct gpu_peer peer = {
         .is_met = true,

@@ -44,23 +44,11 @@ static bool starts_early(const struct queue *queue, bool is_light)
 static gcomm_status_t launch(struct queue *queue, CUfunction kernel, struct gpu_shape shape,
                              struct gpu_launch *arguments)
 {
-    CUlaunchAttribute start_early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                     .value.programmaticStreamSerializationAllowed = 1};
-    CUlaunchConfig config = {
-        .gridDimX = shape.blocks,
-        .gridDimY = 1,
-        .gridDimZ = 1,
-        .blockDimX = shape.threads,
-        .blockDimY = 1,
-        .blockDimZ = 1,
-        .hStream = queue->turn.stream,
-        .attrs = &start_early,
-        .numAttrs = starts_early(queue, shape.is_light),
-    };
     *arguments = queue->launch;
     arguments->is_light = shape.is_light;
     queue->turn.self_counted += arguments->is_counted ? shape.blocks : 0;
-    return CUDA_STATUS(cuLaunchKernelEx, &config, kernel, (void *[]){arguments}, NULL);
+    return cuda_launch(kernel, shape.blocks, shape.threads, arguments, queue->turn.stream,
+                       starts_early(queue, shape.is_light));
 }
 
 static gcomm_status_t launch_direct(struct queue *queue, const struct work *work, struct gpu_shape shape)

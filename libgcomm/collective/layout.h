@@ -3,6 +3,8 @@
 
 #include "libgcomm/boot/standing.h"
 
+#include <sys/param.h>
+
 struct layout {
     int rank;
     int size;
@@ -29,6 +31,13 @@ int layout_rank_of(const struct layout *layout, struct member member);
 int layout_node_of(const struct layout *layout, int rank);
 
 int layout_search_node(const struct layout *layout, int rank);
+
+/* Whether `count` ranks from `start`, `stride` apart, are different ranks of a team of `size`. */
+static inline bool layout_has_stride(int size, int start, int stride, int count)
+{
+    int64_t last = start + (int64_t)stride * (count - 1LL);
+    return count >= 1 && (count == 1 || stride) && MIN(start, last) >= 0 && MAX(start, last) < size;
+}
 
 /* -1 for a rank on another node. */
 static inline int layout_local_rank_of(const struct layout *layout, int rank)

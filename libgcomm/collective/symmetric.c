@@ -56,14 +56,15 @@ static void release(struct window *window)
     free(window);
 }
 
-gcomm_status_t symmetric_allocate(struct team *team, struct call call, size_t bytes, gpu_context_t context,
-                                  void **pointer)
+static gcomm_status_t add_window(struct team *team, struct call call, size_t bytes, gpu_context_t context,
+                                 bool is_bare, void **pointer)
 {
     /* Nothing is made until all are known to want the same. */
     TRY(blocking_meet(team, call));
     struct window *window = calloc(1, sizeof *window + team->layout.local_size * sizeof *window->views);
     if (!window)
         return FAIL_SYSTEM("allocate a list of mappings");
+    window->is_bare = is_bare;
     int device = WINDOW_ON_HOST;
     gcomm_status_t status =
         context ? gpu_map_window(team, context, bytes, window, &device) : map_on_host(team, bytes, window);
@@ -79,6 +80,18 @@ gcomm_status_t symmetric_allocate(struct team *team, struct call call, size_t by
     *pointer = window->own_part = window->base + team->layout.local_rank * window->part_bytes;
     window_add(window);
     return GCOMM_OK;
+}
+
+gcomm_status_t symmetric_allocate(struct team *team, struct call call, size_t bytes, gpu_context_t context,
+                                  void **pointer)
+{
+    return add_window(team, call, bytes, context, false, pointer);
+}
+
+gcomm_status_t symmetric_reserve(struct team *team, struct call call, size_t bytes, gpu_context_t context,
+                                 void **pointer)
+{
+    return add_window(team, call, bytes, context, true, pointer);
 }
 
 struct window *symmetric_find(const struct team *team, const void *pointer)

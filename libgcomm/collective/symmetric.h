@@ -10,6 +10,10 @@ size_t symmetric_most_host_bytes(const struct layout *layout);
 gcomm_status_t symmetric_allocate(struct team *team, struct call call, size_t bytes, gpu_context_t context,
                                   void **pointer);
 
+/* The same on a GPU, but the window is bare. */
+gcomm_status_t symmetric_reserve(struct team *team, struct call call, size_t bytes, gpu_context_t context,
+                                 void **pointer);
+
 /* That of a pointer from symmetric_allocate on the team, or with NULL any that is left; or NULL. */
 struct window *symmetric_find(const struct team *team, const void *pointer);
 

@@ -4,7 +4,10 @@
 #include "libgcomm/collective/team.h"
 
 /* Every PE calls it, once, within `call`. */
-gcomm_status_t core_start(struct team *world, struct call call, bool *are_statics_symmetric);
+gcomm_status_t core_start(struct team *world, struct call call);
+
+/* Starts to serve requests, unless it does. On one node, only GPUs need that. */
+gcomm_status_t core_serve(const struct team *world);
 
 /* That of its waits and errors. NULL until it has started. */
 struct standing *core_standing(void);

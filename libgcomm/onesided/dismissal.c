@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/boot/report.h"
+#include "libgcomm/onesided/wait.h"
 #include "libgcomm/transport/net.h"
 
 #include <limits.h>
@@ -68,6 +69,9 @@ static gcomm_status_t spread(int origin)
 
 gcomm_status_t dismissal_announce(void)
 {
+    /* A launcher gives little time after a bad status. */
+    fflush(stdout);
+    wait_show(&(struct wait){CALL_SHMEM_EXIT, .peer = -1});
     has_announced = true;
     if (atomic_compare_exchange_strong(&least_origin, &(int){INT_MAX}, channel.rank))
         return spread(channel.rank);

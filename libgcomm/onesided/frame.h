@@ -13,6 +13,8 @@ enum {
     FRAME_BYTES = 16 << 10, /* the most, for the small replies to one as well */
     FRAME_SMALL_BYTES = 4 << 10,
     FRAME_ALIGNMENT = 8,
+    FRAME_GPU_REGION = SPACE_MAX_REGIONS,
+    FRAME_GPU_BYTES = 128 << 10, /* the most for one request there */
 };
 
 enum frame_kind {
@@ -68,11 +70,33 @@ static inline size_t frame_request_size(const struct frame_request *request)
     return sizeof *request + roundup(frame_payload_bytes(request), FRAME_ALIGNMENT);
 }
 
+/* The way to the GPU's heap, which the CPU cannot touch. Puts and atomics there take effect in order, and
+ * by the time of a later get, fetch or `settle`. */
+struct frame_gpu {
+    char *(*resolve)(uint64_t offset, size_t bytes);
+    void (*put)(char *to, const char *from, size_t bytes);
+    void (*get)(char *to, const char *from, size_t bytes);
+    uint64_t (*apply)(char *at, struct word_atomic atomic, bool fetches);
+    void (*settle)(void);
+};
+
+/* Takes NULL too. */
+void frame_use_gpu(const struct frame_gpu *way);
+
 /* What is left to do for a frame, in this order. */
 struct frame_outcome {
     struct net_message replies, large_get, large_put;
+    char *gpu_target; /* of that put */
+    size_t gpu_bytes;
 };
 
-/* Carries the requests out. `replies` has room for FRAME_BYTES. Returns false for what no gcomm would send.
- */
-bool frame_serve(const struct frame *frame, char *replies, struct frame_outcome *outcome);
+struct frame_buffers {
+    char replies[FRAME_BYTES];
+    char staging[FRAME_GPU_BYTES];
+};
+
+/* Carries the requests out. Returns false for what no gcomm would send. */
+bool frame_serve(const struct frame *frame, struct frame_buffers *buffers, struct frame_outcome *outcome);
+
+/* Once a large put's data has come. */
+void frame_finish(const struct frame_buffers *buffers, struct frame_outcome *outcome);

@@ -42,7 +42,7 @@ static bool take_frame(struct guest *guest, bool *has_moved)
         return take_frame(guest, has_moved);
     }
     expect_frame(guest);
-    return frame_serve(&guest->frame, guest->replies, &guest->outcome);
+    return frame_serve(&guest->frame, &guest->buffers, &guest->outcome);
 }
 
 bool guest_advance(struct guest *guest, bool *has_moved)
@@ -51,6 +51,12 @@ bool guest_advance(struct guest *guest, bool *has_moved)
     if ((has_finished_frame(guest) && !take_frame(guest, has_moved)) ||
         !send_some(guest, &outcome->replies, has_moved))
         return false;
-    return !net_is_done(&outcome->replies) || (send_some(guest, &outcome->large_get, has_moved) &&
-                                               receive_some(guest, &outcome->large_put, has_moved));
+    if (!net_is_done(&outcome->replies))
+        return true;
+    if (!send_some(guest, &outcome->large_get, has_moved) ||
+        !receive_some(guest, &outcome->large_put, has_moved))
+        return false;
+    if (net_is_done(&outcome->large_put))
+        frame_finish(&guest->buffers, outcome);
+    return true;
 }

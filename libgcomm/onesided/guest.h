@@ -11,7 +11,7 @@ struct guest {
     bool has_start;
     struct frame_outcome outcome;
     struct frame frame;
-    char replies[FRAME_BYTES];
+    struct frame_buffers buffers;
 };
 
 void guest_begin(struct guest *guest, struct link_end end);

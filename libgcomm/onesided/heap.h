@@ -9,6 +9,13 @@ struct heap_wish {
     bool is_zeroed;
 };
 
+static inline struct heap_wish heap_wish_for_array(size_t count, size_t element_bytes)
+{
+    size_t bytes;
+    return (struct heap_wish){__builtin_mul_overflow(count, element_bytes, &bytes) ? SIZE_MAX : bytes, 1,
+                              true};
+}
+
 gcomm_status_t heap_open(struct team *world, struct call call);
 
 /* Gives NULL, and describes why, if the nodes lack the memory. */

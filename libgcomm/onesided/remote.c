@@ -57,11 +57,23 @@ static gcomm_status_t find_target(int pe, struct target **found)
     return GCOMM_OK;
 }
 
+/* A link within the node carries packets, so the target answers with a stream. */
+static gcomm_status_t open_within_node(int pe, struct net_link *link)
+{
+    int packets, stream;
+    TRY(channel_dial(&channel, pe, &packets));
+    TRY(channel_read_post(&channel, pe, packets, &(char){0}, 1, &stream));
+    *link = (struct net_link){true, channel, pe, {.fd = stream}};
+    return GCOMM_OK;
+}
+
 static gcomm_status_t dial(struct target *target)
 {
     struct wait wait = {CALL_REMOTE, .peer = target->pe};
     wait_show(&wait);
-    gcomm_status_t status = net_open(&channel, target->pe, true, &target->link);
+    gcomm_status_t status = channel_is_local(&channel, target->pe)
+                                ? open_within_node(target->pe, &target->link)
+                                : net_open(&channel, target->pe, true, &target->link);
     wait_end(&wait);
     return status;
 }

@@ -1,4 +1,5 @@
-/* Puts, gets and atomics on PEs of other nodes, from any thread. Those to one PE take effect in order.
+/* Puts, gets and atomics on PEs whose memory is not mapped, from any thread. Those to one PE take effect in
+ * order.
  *
  * The first request after a pause leaves at once. Those that follow it closely share frames, which leave when
  * they are full, when the PE begins to wait, or a moment later by the server's thread. */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/queue.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -196,8 +197,23 @@ gcomm_status_t server_start(const struct roster *own, int timer)
     return thread_start("gcomm-server", serve, NULL, &thread);
 }
 
-void server_take_link(struct link_end end)
+/* See open_within_node in remote.c. gcommd knows of a PE that has gone meanwhile. */
+static int trade_for_stream(int packets)
 {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ||
+        (ends[0] = descriptor_adopt(ends[0])) < 0 ||
+        (local_socket_send(packets, "", 1, &ends[1], 1) && errno != EPIPE && errno != ECONNRESET))
+        fail("make a link for another PE");
+    close(ends[1]);
+    descriptor_close(packets);
+    return ends[0];
+}
+
+void server_take_link(struct link_end end, int pe)
+{
+    if (roster_is_on_this_node(roster, pe))
+        end.fd = trade_for_stream(end.fd);
     struct client *client = calloc(1, sizeof *client);
     if (!client)
         fail("allocate a link from another PE");

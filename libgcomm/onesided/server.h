@@ -8,4 +8,4 @@
 gcomm_status_t server_start(const struct roster *own, int timer);
 
 /* From any thread. */
-void server_take_link(struct link_end end);
+void server_take_link(struct link_end end, int pe);

@@ -10,9 +10,8 @@
 
 static gcomm_status_t map_peers(const struct channel *channel, int peer, size_t bytes, char **base)
 {
-    int link, memory;
-    TRY(channel_await(channel, peer, &link));
-    TRY(channel_read_post(channel, peer, link, &(char){0}, 1, &memory));
+    int memory;
+    TRY(channel_await_post(channel, peer, &(char){0}, 1, &memory));
     gcomm_status_t status = mapping_take(memory, bytes, base);
     descriptor_close(memory);
     return status;

@@ -51,7 +51,7 @@ static gcomm_status_t pause_slowly(struct wait *wait, bool *is_time_to_look)
         wait->looked_ns = clock_now_ns();
         TRY(look_for_deserters(wait));
     }
-    nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+    backoff_nap(nap_ns);
     return GCOMM_OK;
 }
 
@@ -71,4 +71,10 @@ void wait_end(struct wait *wait)
         is_one_shown = false;
     }
     *wait = (struct wait){wait->kind, .peer = wait->peer};
+}
+
+void wait_settle(const char *what, gcomm_status_t status)
+{
+    if (status != GCOMM_OK)
+        standing_fail(standing, what, status);
 }

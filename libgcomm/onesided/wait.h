@@ -22,3 +22,6 @@ void wait_show(struct wait *wait);
 
 /* Also when something has moved. It may then go on. */
 void wait_end(struct wait *wait);
+
+/* Ends the step for an error in `what`, a call that one PE makes by itself. */
+void wait_settle(const char *what, gcomm_status_t status);

@@ -19,9 +19,9 @@ libgcomm_libgcomm_shmem_la_SOURCES = \
 libgcomm_libgcomm_shmem_la_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -fno-semantic-interposition -fno-plt
 EXTRA_libgcomm_libgcomm_shmem_la_DEPENDENCIES = libgcomm/shmem/exports.map libgcomm/libgcomm.la
 # It needs the libgcomm beside it. As a .la, that would put the configured prefix first in the search path.
-libgcomm_libgcomm_shmem_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete -Wl,-z,defs \
-	-Wl,--version-script=$(srcdir)/libgcomm/shmem/exports.map -Wl,-rpath,'$$ORIGIN' \
+face_ldflags = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete -Wl,-z,defs -Wl,-rpath,'$$ORIGIN' \
 	-Wl,--no-as-needed,libgcomm/.libs/libgcomm.so
+libgcomm_libgcomm_shmem_la_LDFLAGS = $(face_ldflags) -Wl,--version-script=$(srcdir)/libgcomm/shmem/exports.map
 
 shmemincludedir = $(pkgincludedir)/shmem
 shmeminclude_HEADERS = $(addprefix libgcomm/include/shmem/, \

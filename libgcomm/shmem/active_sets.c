@@ -48,7 +48,7 @@ static gcomm_team_t found_team(const char *function, struct record *record)
         call_mix(call_mix(call_mix(call_mix(0, set.start), set.stride), set.size), record->teams_founded++);
     gcomm_team_t team = gcommi_team_found(function, id, set.start, set.stride, set.size);
     uint8_t has_room = kept_count < MOST_KEPT;
-    face_settle(function, gcomm_allreduce(&has_room, &has_room, 1, GCOMM_U8, GCOMM_AND, team));
+    gcommi_settle(function, gcomm_allreduce(&has_room, &has_room, 1, GCOMM_U8, GCOMM_AND, team));
     kept_count += has_room;
     record->kept = has_room ? team : NULL;
     return team;
@@ -80,7 +80,7 @@ struct active_set active_set_enter(const char *function, int start, int log_stri
 void active_set_leave(const char *function, const struct active_set *set)
 {
     if (!set->is_kept)
-        face_settle(function, gcomm_team_free(set->team.team));
+        gcommi_settle(function, gcomm_team_free(set->team.team));
 }
 
 /* The record stays, since a PE that initializes again must not reuse an id. */

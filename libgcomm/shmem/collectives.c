@@ -39,19 +39,19 @@ GCOMM_SHMEM_SIZED_COLLECTIVES(DEFINE_ON_TEAM)
 
 DEFINE(int, shmem_team_sync, (shmem_team_t team))
 {
-    face_settle(FUNCTION, gcomm_barrier(teams_find(FUNCTION, team)->team));
+    gcommi_settle(FUNCTION, gcomm_barrier(teams_find(FUNCTION, team)->team));
     return 0;
 }
 
 DEFINE(void, shmem_sync_all, (void))
 {
-    face_settle(FUNCTION, gcomm_barrier(teams_find(FUNCTION, SHMEM_TEAM_WORLD)->team));
+    gcommi_settle(FUNCTION, gcomm_barrier(teams_find(FUNCTION, SHMEM_TEAM_WORLD)->team));
 }
 
 DEFINE(void, shmem_barrier_all, (void))
 {
     gcommi_quiet(FUNCTION);
-    face_settle(FUNCTION, gcomm_barrier(GCOMM_WORLD));
+    gcommi_settle(FUNCTION, gcomm_barrier(GCOMM_WORLD));
 }
 
 /* The work arrays, pSync and pWrk. */
@@ -63,7 +63,7 @@ GCOMM_SHMEM_SET_REDUCTIONS(DEFINE_ON_SET)
 static void meet(const char *function, int start, int log_stride, int size)
 {
     struct active_set set = active_set_enter(function, start, log_stride, size);
-    face_settle(function, gcomm_barrier(set.team.team));
+    gcommi_settle(function, gcomm_barrier(set.team.team));
     active_set_leave(function, &set);
 }
 

@@ -51,12 +51,5 @@ FACE_INLINE void face_check_address(const char *function, const char *name, cons
         gcommi_check_address(function, name, address, bytes, is_written);
 }
 
-/* For a call of gcomm.h. It returns only if the program has asked gcomm for status codes. */
-FACE_INLINE void face_settle(const char *function, gcomm_status_t status)
-{
-    if (status != GCOMM_OK)
-        gcommi_refuse(function, "%s", gcomm_error_message());
-}
-
 /* Zeroed. */
 void *face_allocate(const char *function, size_t count, size_t element_bytes);

@@ -1,11 +1,9 @@
 /* shmem.h: the symmetric heap, and direct access to other PEs' objects. */
 #include "libgcomm/shmem/face.h"
 
-static void *allocate(const char *function, size_t bytes, size_t alignment, bool is_zeroed)
+static void *allocate(const char *function, size_t bytes, size_t alignment)
 {
-    if (!alignment || !powerof2(alignment))
-        gcommi_refuse(function, "the alignment, %zu, is not a power of two", alignment);
-    return bytes ? gcommi_allocate(function, (struct heap_wish){bytes, alignment, is_zeroed}) : NULL;
+    return gcommi_allocate(function, (struct heap_wish){bytes, alignment, false});
 }
 
 static void release(const char *function, void *block)
@@ -18,7 +16,7 @@ static void release(const char *function, void *block)
 static void *reallocate(const char *function, void *block, size_t bytes)
 {
     size_t old_bytes = block ? gcommi_block_bytes(function, block) : 0;
-    void *moved = allocate(function, bytes, 1, false);
+    void *moved = allocate(function, bytes, 1);
     if (bytes && !moved)
         return bytes <= old_bytes ? block : NULL;
     if (moved && block)
@@ -29,24 +27,23 @@ static void *reallocate(const char *function, void *block, size_t bytes)
 
 DEFINE(void *, shmem_malloc, (size_t size))
 {
-    return allocate(FUNCTION, size, 1, false);
+    return allocate(FUNCTION, size, 1);
 }
 
 DEFINE(void *, shmem_malloc_with_hints, (size_t size, long hints))
 {
     (void)hints;
-    return allocate(FUNCTION, size, 1, false);
+    return allocate(FUNCTION, size, 1);
 }
 
 DEFINE(void *, shmem_calloc, (size_t count, size_t size))
 {
-    size_t bytes;
-    return allocate(FUNCTION, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes, 1, true);
+    return gcommi_allocate(FUNCTION, heap_wish_for_array(count, size));
 }
 
 DEFINE(void *, shmem_align, (size_t alignment, size_t size))
 {
-    return allocate(FUNCTION, size, alignment, false);
+    return allocate(FUNCTION, size, alignment);
 }
 
 DEFINE(void *, shmem_realloc, (void *ptr, size_t size))
@@ -61,12 +58,12 @@ DEFINE(void, shmem_free, (void *ptr))
 
 DEFINE(void *, shmalloc, (size_t size))
 {
-    return allocate(FUNCTION, size, 1, false);
+    return allocate(FUNCTION, size, 1);
 }
 
 DEFINE(void *, shmemalign, (size_t alignment, size_t size))
 {
-    return allocate(FUNCTION, size, alignment, false);
+    return allocate(FUNCTION, size, alignment);
 }
 
 DEFINE(void *, shrealloc, (void *ptr, size_t size))

@@ -10,7 +10,7 @@ void moves_broadcast(const struct collective *call, int root, bool updates_root)
                       team->size - 1);
     size_t bytes = collective_check(call, 1, team->rank == root);
     void *dest = team->rank == root && !updates_root ? (void *)call->source : call->dest;
-    face_settle(call->function, gcomm_broadcast(call->source, dest, bytes, GCOMM_U8, root, team->team));
+    gcommi_settle(call->function, gcomm_broadcast(call->source, dest, bytes, GCOMM_U8, root, team->team));
 }
 
 /* Programs let the two overlap, which gcomm takes only in place. Returns a copy of the source then, or NULL.
@@ -28,13 +28,13 @@ void moves_collect(const struct collective *call)
     const struct gcomm_shmem_team *team = call->team;
     size_t bytes = collective_check(call, 0, 1), total = 0;
     size_t *all = face_allocate(call->function, team->size, sizeof *all);
-    face_settle(call->function, gcomm_allgather(&bytes, all, sizeof bytes, GCOMM_U8, team->team));
+    gcommi_settle(call->function, gcomm_allgather(&bytes, all, sizeof bytes, GCOMM_U8, team->team));
     for (int rank = 0; rank < team->size; rank++)
         total += all[rank];
     face_check_address(call->function, "dest", call->dest, total, true);
     void *copy = copy_if_overlapping(call, total, bytes);
-    face_settle(call->function,
-                gcomm_allgatherv(copy ? copy : call->source, call->dest, all, NULL, GCOMM_U8, team->team));
+    gcommi_settle(call->function,
+                  gcomm_allgatherv(copy ? copy : call->source, call->dest, all, NULL, GCOMM_U8, team->team));
     free(copy);
     free(all);
 }
@@ -44,8 +44,8 @@ FACE_INLINE void move_blocks(const struct collective *call, size_t source_blocks
 {
     size_t size = call->team->size, bytes = collective_check(call, size, source_blocks);
     void *copy = copy_if_overlapping(call, size * bytes, source_blocks * bytes);
-    face_settle(call->function,
-                move(copy ? copy : call->source, call->dest, bytes, GCOMM_U8, call->team->team));
+    gcommi_settle(call->function,
+                  move(copy ? copy : call->source, call->dest, bytes, GCOMM_U8, call->team->team));
     if (copy)
         free(copy);
 }
@@ -82,8 +82,8 @@ void moves_alltoalls(const struct collective *call, ptrdiff_t dest_stride, ptrdi
     char *packed = face_allocate(call->function, count, bytes);
     for (size_t i = 0; i < count; i++)
         word_copy(packed + i * bytes, (const char *)call->source + i * source_stride * bytes, bytes);
-    face_settle(call->function,
-                gcomm_alltoall(packed, packed, call->count * bytes, GCOMM_U8, call->team->team));
+    gcommi_settle(call->function,
+                  gcomm_alltoall(packed, packed, call->count * bytes, GCOMM_U8, call->team->team));
     for (size_t i = 0; i < count; i++)
         word_copy((char *)call->dest + i * dest_stride * bytes, packed + i * bytes, bytes);
     free(packed);

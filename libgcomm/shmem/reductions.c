@@ -33,8 +33,8 @@ static void gather_and_fold(const struct collective *call, enum number_kind kind
     char *all = face_allocate(call->function, most * size, 1);
     for (size_t offset = 0; offset < bytes; offset += most) {
         size_t part = MIN(most, bytes - offset);
-        face_settle(call->function, gcomm_allgather((const char *)call->source + offset, all, part, GCOMM_U8,
-                                                    call->team->team));
+        gcommi_settle(call->function, gcomm_allgather((const char *)call->source + offset, all, part,
+                                                      GCOMM_U8, call->team->team));
         for (size_t rank = 1; rank < size; rank++)
             for (size_t at = 0; at < part; at += element)
                 fold(kind, element, op, all + at, all + rank * part + at);
@@ -58,7 +58,7 @@ void reductions_run(const struct collective *call, enum number_kind kind, gcomm_
     if (kind == NUMBER_LONG_REAL || (kind == NUMBER_COMPLEX && op == GCOMM_PROD))
         gather_and_fold(call, kind, op, bytes);
     else
-        face_settle(call->function,
-                    gcomm_allreduce(call->source, call->dest, call->count * parts,
-                                    type_of(kind, call->element_bytes >> (parts - 1)), op, call->team->team));
+        gcommi_settle(call->function, gcomm_allreduce(call->source, call->dest, call->count * parts,
+                                                      type_of(kind, call->element_bytes >> (parts - 1)), op,
+                                                      call->team->team));
 }

@@ -2,11 +2,9 @@
 #include "libgcomm/shmem/active_sets.h"
 #include "libgcomm/shmem/variables.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static int open_count;
-static bool has_exited;
 
 __attribute__((constructor)) static void prepare(void)
 {
@@ -22,28 +20,15 @@ void *face_allocate(const char *function, size_t count, size_t element_bytes)
     return memory;
 }
 
-/* Others may still need this PE's memory. After a bad status, the launcher ends them instead. */
-static void finalize_at_exit(int status, void *unused)
-{
-    (void)unused;
-    has_exited = true;
-    if (status % 256 == 0 && gcommi_space.pe_count) {
-        fflush(stdout);
-        gcommi_close("shmem_finalize", false);
-    }
-}
-
 static void open_library(const char *function)
 {
     static bool has_been_open;
     if (open_count++)
         return;
-    gcommi_open(function);
+    gcommi_open(function, true);
     teams_open(function);
-    if (!has_been_open) {
-        on_exit(finalize_at_exit, NULL);
+    if (!has_been_open)
         variables_apply(function);
-    }
     has_been_open = true;
 }
 
@@ -75,10 +60,9 @@ DEFINE(void, shmem_query_thread, (int *provided))
 
 DEFINE(void, shmem_finalize, (void))
 {
-    /* An exit handler of the program's may come here, also after shmem_global_exit. */
-    if (has_exited || !gcommi_space.pe_count || --open_count)
+    if (!gcommi_may_close() || !open_count || --open_count)
         return;
-    gcommi_close(FUNCTION, true);
+    gcommi_close(FUNCTION);
     teams_close();
     active_sets_close();
 }

@@ -90,14 +90,6 @@ DEFINE(void *, shmem_team_ptr, (shmem_team_t team, const void *dest, int pe))
     return pshmem_ptr(dest, pshmem_team_translate_pe(team, pe, SHMEM_TEAM_WORLD));
 }
 
-/* A split that cannot be made must fail at every PE. */
-static bool all_have_room(const char *function, const struct gcomm_shmem_team *parent, int wanted)
-{
-    int32_t spare = gcommi_team_room() - wanted;
-    face_settle(function, gcomm_allreduce(&spare, &spare, 1, GCOMM_I32, GCOMM_MIN, parent->team));
-    return spare >= 0;
-}
-
 static shmem_team_t adopt(const char *function, gcomm_team_t part, const shmem_team_config_t *config,
                           long mask)
 {
@@ -117,13 +109,10 @@ DEFINE(int, shmem_team_split_strided,
         long config_mask, shmem_team_t *new_team))
 {
     const struct gcomm_shmem_team *parent = parent_team ? teams_find(FUNCTION, parent_team) : NULL;
-    int64_t last = start + (int64_t)stride * (size - 1LL);
     gcomm_team_t part;
     *new_team = SHMEM_TEAM_INVALID;
-    if (!parent || size < 1 || (size > 1 && !stride) || MIN(start, last) < 0 ||
-        MAX(start, last) >= parent->size || !all_have_room(FUNCTION, parent, 1))
+    if (!parent || !gcommi_team_split_strided(FUNCTION, parent->team, start, stride, size, &part))
         return -1;
-    face_settle(FUNCTION, gcomm_team_split_strided(parent->team, start, stride, size, &part));
     *new_team = adopt(FUNCTION, part, config, config_mask);
     return 0;
 }
@@ -136,10 +125,8 @@ DEFINE(int, shmem_team_split_2d,
     const struct gcomm_shmem_team *parent = parent_team ? teams_find(FUNCTION, parent_team) : NULL;
     gcomm_team_t row, column;
     *xaxis_team = *yaxis_team = SHMEM_TEAM_INVALID;
-    if (!parent || xrange < 1 || !all_have_room(FUNCTION, parent, 2))
+    if (!parent || !gcommi_team_split_2d(FUNCTION, parent->team, xrange, &row, &column))
         return -1;
-    face_settle(FUNCTION, gcomm_team_split(parent->team, parent->rank / xrange, 0, &row));
-    face_settle(FUNCTION, gcomm_team_split(parent->team, parent->rank % xrange, 0, &column));
     *xaxis_team = adopt(FUNCTION, row, xaxis_config, xaxis_mask);
     *yaxis_team = adopt(FUNCTION, column, yaxis_config, yaxis_mask);
     return 0;
@@ -153,7 +140,7 @@ DEFINE(void, shmem_team_destroy, (shmem_team_t team))
         return;
     /* For its contexts. */
     gcommi_quiet(FUNCTION);
-    face_settle(FUNCTION, gcomm_team_free(team->team));
+    gcommi_settle(FUNCTION, gcomm_team_free(team->team));
     forget(team);
 }
 

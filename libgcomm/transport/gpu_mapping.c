@@ -7,7 +7,7 @@
 
 static CUdeviceptr address_of(const struct gpu_mapping *mapping, int part)
 {
-    return cuda_address(mapping->base) + part * mapping->part_bytes;
+    return cuda_address(mapping->base) + part * (mapping->outer ? mapping->outer : mapping)->part_bytes;
 }
 
 static gcomm_status_t map(struct gpu_mapping *mapping, int part, CUmemGenericAllocationHandle memory)
@@ -19,7 +19,7 @@ static gcomm_status_t map(struct gpu_mapping *mapping, int part, CUmemGenericAll
     return CUDA_STATUS(cuMemSetAccess, address_of(mapping, part), mapping->part_bytes, &access, 1);
 }
 
-static gcomm_status_t allocate(struct gpu_mapping *mapping, size_t bytes, int own)
+static gcomm_status_t allocate(struct gpu_mapping *mapping, int own)
 {
     TRY_CUDA(cuCtxGetCurrent, &mapping->context);
     TRY_CUDA(cuCtxGetDevice, &mapping->device);
@@ -29,27 +29,47 @@ static gcomm_status_t allocate(struct gpu_mapping *mapping, size_t bytes, int ow
         .location = {CU_MEM_LOCATION_TYPE_DEVICE, mapping->device},
     };
     size_t granule;
-    CUdeviceptr base;
+    CUdeviceptr base = cuda_address(mapping->base);
     TRY_CUDA(cuMemGetAllocationGranularity, &granule, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
-    mapping->part_bytes = roundup(MAX(bytes, 1), granule);
-    TRY_CUDA(cuMemCreate, &mapping->own, mapping->part_bytes, &properties, 0);
-    TRY_CUDA(cuMemAddressReserve, &base, mapping->part_count * mapping->part_bytes, granule, 0, 0);
+    mapping->part_bytes = roundup(MAX(mapping->part_bytes, 1), granule);
+    if (!mapping->outer)
+        TRY_CUDA(cuMemAddressReserve, &base, mapping->part_count * mapping->part_bytes, granule, 0, 0);
     mapping->base = cuda_pointer(base);
+    if (own < 0)
+        return GCOMM_OK;
+    TRY_CUDA(cuMemCreate, &mapping->own, mapping->part_bytes, &properties, 0);
     return map(mapping, own, mapping->own);
 }
 
-gcomm_status_t gpu_mapping_create(size_t bytes, int part_count, int own, struct gpu_mapping **created)
+static gcomm_status_t create(const struct gpu_mapping *plan, int own, struct gpu_mapping **created)
 {
-    struct gpu_mapping *mapping = calloc(1, sizeof *mapping + part_count * sizeof *mapping->is_mapped);
+    struct gpu_mapping *mapping = calloc(1, sizeof *mapping + plan->part_count * sizeof *mapping->is_mapped);
     if (!mapping)
         return FAIL_SYSTEM("allocate a list of mappings");
-    mapping->part_count = part_count;
-    gcomm_status_t status = allocate(mapping, bytes, own);
+    *mapping = *plan;
+    gcomm_status_t status = allocate(mapping, own);
     if (status == GCOMM_OK)
         *created = mapping;
     else
         gpu_mapping_release(mapping);
     return status;
+}
+
+gcomm_status_t gpu_mapping_create(size_t bytes, int part_count, int own, struct gpu_mapping **created)
+{
+    return create(&(struct gpu_mapping){.part_bytes = bytes, .part_count = part_count}, own, created);
+}
+
+gcomm_status_t gpu_mapping_reserve(size_t bytes, int part_count, struct gpu_mapping **created)
+{
+    return gpu_mapping_create(bytes, part_count, -1, created);
+}
+
+gcomm_status_t gpu_mapping_create_within(const struct gpu_mapping *outer, size_t offset, size_t bytes,
+                                         int own, struct gpu_mapping **created)
+{
+    return create(&(struct gpu_mapping){.base = outer->base + offset, bytes, outer, outer->part_count}, own,
+                  created);
 }
 
 gcomm_status_t gpu_mapping_export(const struct gpu_mapping *mapping, int *fd)
@@ -76,7 +96,7 @@ void gpu_mapping_release(struct gpu_mapping *mapping)
     for (int part = 0; part < mapping->part_count; part++)
         if (mapping->is_mapped[part])
             cuda.cuMemUnmap(address_of(mapping, part), mapping->part_bytes);
-    if (mapping->base)
+    if (mapping->base && !mapping->outer)
         cuda.cuMemAddressFree(cuda_address(mapping->base), mapping->part_count * mapping->part_bytes);
     if (mapping->own)
         cuda.cuMemRelease(mapping->own);

@@ -34,6 +34,14 @@ gcomm_status_t channel_post(const struct channel *channel, int peer, const void 
 gcomm_status_t channel_read_post(const struct channel *channel, int peer, int link, void *message,
                                  size_t size, int *passed);
 
+static inline gcomm_status_t channel_await_post(const struct channel *channel, int peer, void *message,
+                                                size_t size, int *passed)
+{
+    int link;
+    TRY(channel_await(channel, peer, &link));
+    return channel_read_post(channel, peer, link, message, size, passed);
+}
+
 /* For a wait that has lasted. Since a peer may do its part and then leave, look once more after a true. */
 bool channel_peer_is_gone(const struct channel *channel, int peer);
 

@@ -20,6 +20,7 @@ struct window {
     size_t part_bytes;
     struct segment host; /* one of these two */
     struct gpu_mapping *gpu;
+    bool is_bare; /* only addresses, in which its holder maps memory */
     int view_count;
     struct window_view views[]; /* that have this rank's part */
 };

@@ -41,10 +41,11 @@ struct waiter {
     const struct team_sighting *side;
 };
 
-/* The peer's thread answers, whatever call that peer is in. */
+/* The peer's thread or kernel answers, whatever call that peer is in. */
 static bool is_answered_by_a_thread(const struct team_sighting *side)
 {
-    return call_fields(side->host.call).kind == CALL_REMOTE;
+    enum call_kind kind = call_fields(side->host.call).kind;
+    return kind == CALL_REMOTE || kind == CALL_KERNEL_MEETING;
 }
 
 static struct waiter waiter_at(const struct waits *waits, uint32_t rank, uint32_t generation)

@@ -19,7 +19,7 @@ build_ring() {
     mkdir lib
     cp "$home"/lib/*.so* lib
     chmod -R a+rX lib
-    nvcc -rdc=true -arch=native -I"$home/include" -o ring "$STOCK/nvshmem_ring.cu" \
+    nvcc -rdc=true -arch=native -I"$home/include" -o ring "$BATS_TEST_DIRNAME/../../examples/nvshmem_ring.cu" \
         -L"$home/lib" -lnvshmem_device -Xlinker -l:libnvshmem_host.so.3 \
         -Xlinker --disable-new-dtags -Xlinker -rpath -Xlinker "$PWD/lib"
 }

@@ -14,6 +14,11 @@ has_gpu() {
     [[ -x $GPU_SCENE ]] && nvidia-smi -L 2>/dev/null | grep -q '^GPU'
 }
 
+# shellcheck disable=SC2154 # bats sets it
+ignore_turns() {
+    output=$(sed '/take turns/d' <<<"$output")
+}
+
 # ranks N [OPTION...] COMMAND...
 ranks() {
     timeout --kill-after=5 120 gcomm run -n "$@"

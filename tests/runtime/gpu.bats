@@ -8,11 +8,6 @@ expect_survived() {
     ((status == 0))
 }
 
-# shellcheck disable=SC2154 # bats sets it
-ignore_turns() {
-    output=$(sed '/take turns/d' <<<"$output")
-}
-
 setup_file() {
     ! has_gpu || sandbox_start
 }

@@ -12,4 +12,4 @@ tools_bench_libbench_la_CFLAGS = $(AM_CFLAGS) $(CUDA_CPPFLAGS)
 tools_bench_libbench_la_LIBADD = libgcomm/libgcomm.la common/libcudadriver.la
 
 EXTRA_DIST += tools/bench/peers/limit.c tools/bench/peers/mpi.c tools/bench/peers/nccl.c \
-	tools/bench/peers/shmem.c tools/bench/peers/shmem_access.c tools/bench/peers/shmem_access.h
+	tools/bench/peers/nvshmem.cu tools/bench/peers/shmem.c tools/bench/peers/shmem_access.c tools/bench/peers/shmem_access.h

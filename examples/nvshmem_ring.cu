@@ -1,4 +1,4 @@
-/* A plain program for NVIDIA's NVSHMEM: a kernel on each PE writes its number to the next. */
+/* A kernel on each PE writes its number to the next. It builds against gcomm and against NVIDIA's NVSHMEM. */
 #include <cstdio>
 #include <nvshmem.h>
 #include <nvshmemx.h>

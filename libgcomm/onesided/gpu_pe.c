@@ -1,0 +1,3 @@
+#include "libgcomm/onesided/gpu_pe.h"
+
+struct gpu_pe gpu_pe;

@@ -20,12 +20,14 @@ gcomm_status_t gpu_errands_queue(struct gpu_errand errand, CUstream stream)
     return launch(&errand, 1, errand.deed == GPU_DEED_BARRIER ? WARP : 1, stream);
 }
 
-static gcomm_status_t signal_afterwards(struct gcomm_gpu_transfer call, CUstream stream)
+/* The stream has completed the data, so it needs no fence. */
+static gcomm_status_t signal_afterwards(const struct gcomm_gpu_transfer *call, CUstream stream)
 {
-    call.count = 0;
-    return call.signal_op == GCOMM_GPU_NO_SIGNAL
+    struct gcomm_gpu_word signal = {call->signal_at, call->signal, .pe = call->pe, call->signal_op,
+                                    sizeof call->signal};
+    return call->signal_op == GCOMM_GPU_NO_SIGNAL
                ? GCOMM_OK
-               : launch(&(struct gpu_errand){GPU_DEED_TRANSFER, .transfer = call}, 1, 1, stream);
+               : gpu_errands_queue((struct gpu_errand){GPU_DEED_WORD, .word = signal}, stream);
 }
 
 gcomm_status_t gpu_errands_transfer(const struct gcomm_gpu_transfer *call, char *near_view, CUstream stream)
@@ -37,7 +39,7 @@ gcomm_status_t gpu_errands_transfer(const struct gcomm_gpu_transfer *call, char 
     if (near_view && is_whole && (blocks > MOST_BLOCKS || !is_in_heap)) {
         TRY(cuda_copy(call->is_get ? call->dest : near_view, call->is_get ? near_view : call->source, bytes,
                       stream));
-        return signal_afterwards(*call, stream);
+        return signal_afterwards(call, stream);
     }
     if (!is_in_heap && memory_inspect(own).kind == MEMORY_PAGEABLE)
         return FAIL(
@@ -51,5 +53,5 @@ gcomm_status_t gpu_errands_transfer(const struct gcomm_gpu_transfer *call, char 
         return launch(&errand, 1, MIN(roundup(MAX(threads, 1), WARP), GPU_ERRAND_THREADS), stream);
     errand.transfer.signal_op = GCOMM_GPU_NO_SIGNAL;
     TRY(launch(&errand, MIN(blocks, MOST_BLOCKS), GPU_ERRAND_THREADS, stream));
-    return signal_afterwards(*call, stream);
+    return signal_afterwards(call, stream);
 }

@@ -18,12 +18,30 @@ GCOMM_GPU_INLINE void gcomm_gpu_fence()
     gcomm_gpu_order_memory();
 }
 
+GCOMM_GPU_INLINE bool gcomm_gpu_reaches(int slot, int op)
+{
+    return slot >= 0 && (op <= GCOMM_GPU_SET || gcomm_gpu.has_near_atomics || slot == gcomm_gpu.own_slot);
+}
+
 GCOMM_GPU_INLINE uint64_t gcomm_gpu_do_word(gcomm_gpu_scope, const gcomm_gpu_word &call)
 {
     int slot = gcomm_gpu_check_word(&call);
-    if (slot < 0 || (call.op > GCOMM_GPU_SET && !gcomm_gpu.has_near_atomics && slot != gcomm_gpu.own_slot))
+    if (!gcomm_gpu_reaches(slot, call.op))
         return gcomm_gpu_far_word(call);
     return gcomm_gpu_apply(gcomm_gpu_view(call.at, slot), call.op, call.operand, call.expected, call.bytes);
+}
+
+/* After what the thread has stored or seen. Nothing but the store is left for after the fence. */
+GCOMM_GPU_INLINE void gcomm_gpu_signal(const gcomm_gpu_word &call)
+{
+    int slot = gcomm_gpu_check_word(&call);
+    uint64_t *at = (uint64_t *)gcomm_gpu_view(call.at, slot);
+    if (!gcomm_gpu_reaches(slot, call.op))
+        gcomm_gpu_far_word(call);
+    else if (call.op == GCOMM_GPU_SET)
+        gcomm_gpu_release(at, call.operand);
+    else
+        asm volatile("red.release.sys.global.add.u64 [%0], %1;" : : "l"(at), "l"(call.operand) : "memory");
 }
 
 /* Of elements that follow one another. The group has met, and meets again before it relies on the result. */
@@ -42,7 +60,7 @@ GCOMM_GPU_INLINE void gcomm_gpu_move(gcomm_gpu_group group, char *dest, const ch
 GCOMM_GPU_INLINE uint64_t gcomm_gpu_do_transfer(gcomm_gpu_scope scope, const gcomm_gpu_transfer &call)
 {
     gcomm_gpu_group group = gcomm_gpu_group_of(scope);
-    int slot = gcomm_gpu_check_transfer(&call);
+    gcomm_gpu_check_transfer(&call);
     char *dest = (char *)call.dest;
     const char *source = (const char *)call.source;
     size_t element = call.element_bytes;
@@ -54,11 +72,8 @@ GCOMM_GPU_INLINE uint64_t gcomm_gpu_do_transfer(gcomm_gpu_scope scope, const gco
             gcomm_gpu_move(gcomm_gpu_group_of(GCOMM_GPU_THREAD), dest + i * call.dest_stride * element,
                            source + i * call.source_stride * element, element, call.pe, call.is_get, true);
     gcomm_gpu_sync(group);
-    if (call.signal_op != GCOMM_GPU_NO_SIGNAL && group.index == 0) {
-        if (slot >= 0)
-            gcomm_gpu_order_memory();
-        gcomm_gpu_do_word(GCOMM_GPU_THREAD, gcomm_gpu_signal_of(&call));
-    }
+    if (call.signal_op != GCOMM_GPU_NO_SIGNAL && group.index == 0)
+        gcomm_gpu_signal(gcomm_gpu_signal_of(&call));
     return 0;
 }
 

@@ -192,11 +192,9 @@ struct gcomm_gpu_meeting {
             uint64_t *flags = team->flags[head.calls % 2][round];
             unsigned count = min((head.size + unit - 1) / unit, (unsigned)GCOMM_GPU_RADIX);
 #pragma unroll 1
-            for (unsigned i = group.index + 1; i < count; i += group.count) {
-                gcomm_gpu_order_memory();
-                gcomm_gpu_do_word(GCOMM_GPU_THREAD, {flags + i, stamp(), 0, team->pes[rank_after(i * unit)],
-                                                     GCOMM_GPU_SET, 8, false, false});
-            }
+            for (unsigned i = group.index + 1; i < count; i += group.count)
+                gcomm_gpu_signal(
+                    {flags + i, stamp(), 0, team->pes[rank_after(i * unit)], GCOMM_GPU_SET, 8, false, false});
 #pragma unroll 1
             for (unsigned i = group.index + 1; i < count; i += group.count) {
                 gcomm_gpu_wait wait = {};

@@ -105,8 +105,7 @@ GCOMM_GPU_INLINE void gcomm_gpu_store(void *at, uint64_t value, unsigned bytes =
 
 GCOMM_GPU_INLINE void gcomm_gpu_release(uint64_t *at, uint64_t value)
 {
-    gcomm_gpu_order_memory();
-    gcomm_gpu_store(at, value);
+    asm volatile("st.release.sys.global.u64 [%0], %1;" : : "l"(at), "l"(value) : "memory");
 }
 
 template <typename Word> GCOMM_GPU_INLINE Word gcomm_gpu_update(Word *at, int op, Word operand, Word expected)
@@ -144,13 +143,14 @@ GCOMM_GPU_INLINE uint64_t gcomm_gpu_apply(void *at, int op, uint64_t operand, ui
 
 /* ---- Copies ---- */
 
-/* A source that others write is read past the multiprocessor's cache, so that it can be polled. */
+/* Returns whether bytes may be left. A source that others write is read past the multiprocessor's cache, so
+ * that it can be polled. */
 template <typename Unit, int depth>
-GCOMM_GPU_INLINE void gcomm_gpu_copy_units(gcomm_gpu_group group, char *&to, const char *&from, size_t &bytes,
+GCOMM_GPU_INLINE bool gcomm_gpu_copy_units(gcomm_gpu_group group, char *&to, const char *&from, size_t &bytes,
                                            bool is_shared_source)
 {
     if (bytes < sizeof(Unit) || ((uintptr_t)to | (uintptr_t)from) % sizeof(Unit))
-        return;
+        return true;
     size_t count = bytes / sizeof(Unit), at = group.index;
     const Unit *source = (const Unit *)from;
 #pragma unroll 1
@@ -170,6 +170,7 @@ GCOMM_GPU_INLINE void gcomm_gpu_copy_units(gcomm_gpu_group group, char *&to, con
     to += count * sizeof(Unit);
     from += count * sizeof(Unit);
     bytes %= sizeof(Unit);
+    return bytes;
 }
 
 /* An aligned word is stored whole. */
@@ -178,11 +179,13 @@ GCOMM_GPU_INLINE void gcomm_gpu_copy(gcomm_gpu_group group, char *to, const char
 {
     /* The program's types are not these. */
     asm volatile("" : : : "memory");
-    gcomm_gpu_copy_units<uint4, 4>(group, to, from, bytes, is_shared_source);
-    gcomm_gpu_copy_units<unsigned long long, 4>(group, to, from, bytes, is_shared_source);
-    gcomm_gpu_copy_units<unsigned, 4>(group, to, from, bytes, is_shared_source);
-    gcomm_gpu_copy_units<unsigned short, 4>(group, to, from, bytes, is_shared_source);
-    gcomm_gpu_copy_units<unsigned char, 4>(group, to, from, bytes, is_shared_source);
+    /* A tail falls to the last warp, which then does not wait for the first one's loads. */
+    gcomm_gpu_group backwards = {group.scope, group.count - 1 - group.index, group.count};
+    if (gcomm_gpu_copy_units<uint4, 4>(group, to, from, bytes, is_shared_source) &&
+        gcomm_gpu_copy_units<unsigned long long, 4>(backwards, to, from, bytes, is_shared_source) &&
+        gcomm_gpu_copy_units<unsigned, 4>(backwards, to, from, bytes, is_shared_source) &&
+        gcomm_gpu_copy_units<unsigned short, 4>(backwards, to, from, bytes, is_shared_source))
+        gcomm_gpu_copy_units<unsigned char, 4>(backwards, to, from, bytes, is_shared_source);
     asm volatile("" : : : "memory");
 }
 

@@ -21,7 +21,7 @@
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamGetCtx) X(cuStreamGetId)       \
     X(cuStreamGetCaptureInfo_v3) X(cuStreamBatchMemOp) X(cuStreamWaitEvent)                              \
     X(cuDeviceTotalMem) X(cuDeviceGetP2PAttribute) X(cuModuleGetGlobal)                                  \
-    X(cuModuleUnload) X(cuStreamCreateWithPriority)                                                      \
+    X(cuModuleUnload) X(cuStreamCreateWithPriority) X(cuLibraryGetModule)                                \
     X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventRecord)
 // clang-format on
 

@@ -21,6 +21,7 @@ static __device__ void do_share_of(gcomm_gpu_transfer call)
 extern "C" __global__ void __launch_bounds__(GPU_ERRAND_THREADS) gpu_runner(const struct gpu_errand errand)
 {
 #if __CUDA_ARCH__ >= 900
+    /* The previous kernel has then ended, with the flush that any end has. */
     cudaGridDependencySynchronize();
     cudaTriggerProgrammaticLaunchCompletion();
 #endif
@@ -48,7 +49,7 @@ static __device__ bool await_order(uint64_t number, uint64_t born_ns)
     return false;
 }
 
-extern "C" __global__ void __launch_bounds__(GPU_AGENT_THREADS) gpu_agent()
+extern "C" __global__ void __maxnreg__(32) gpu_agent()
 {
     __shared__ gcomm_gpu_order order;
     gcomm_gpu_books *books = gcomm_gpu_own_books();

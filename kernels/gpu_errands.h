@@ -6,7 +6,7 @@
 
 enum {
     GPU_ERRAND_THREADS = 512,
-    GPU_AGENT_THREADS = 256,
+    GPU_AGENT_THREADS = 128, /* of 32 registers, so that it fits wherever as many others would */
 };
 
 enum gpu_deed {

@@ -16,6 +16,9 @@ void gcommi_prepare(void);
 void gcommi_open(const char *function, bool shares_statics);
 void gcommi_close(const char *function);
 
+/* The barrier with which that begins. */
+void gcommi_meet_to_close(const char *function);
+
 /* An exit handler of the program's may try to, also after gcommi_exit_all. */
 bool gcommi_may_close(void);
 

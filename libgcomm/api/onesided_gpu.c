@@ -67,10 +67,16 @@ void gcommi_gpu_set_team(const char *function, int index, gcomm_team_t team)
     ON_GPU(function, gpu_core_set_team(index, team ? world_find_team(team) : NULL));
 }
 
-int gcommi_gpu_count_multiprocessors(const char *function)
+void gcommi_gpu_tell_module(const char *function, void *handle, bool is_library,
+                            const struct gcomm_gpu_state *state)
+{
+    ON_GPU(function, gpu_core_tell_module(handle, is_library, state));
+}
+
+int gcommi_gpu_count_blocks(const char *function, int each, int threads)
 {
     int count = 0;
-    ON_GPU(function, gpu_core_count_multiprocessors(world_find_team(GCOMM_WORLD), &count));
+    ON_GPU(function, gpu_core_count_blocks(world_find_team(GCOMM_WORLD), each, threads, &count));
     return count;
 }
 

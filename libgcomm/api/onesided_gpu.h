@@ -20,7 +20,9 @@ void gcommi_gpu_free(const char *function, void *block);
 
 /* See gpu_core.h. */
 void gcommi_gpu_set_team(const char *function, int index, gcomm_team_t team);
-int gcommi_gpu_count_multiprocessors(const char *function);
+void gcommi_gpu_tell_module(const char *function, void *handle, bool is_library,
+                            const struct gcomm_gpu_state *state);
+int gcommi_gpu_count_blocks(const char *function, int each, int threads);
 
 void *gcommi_gpu_pointer(const void *address, int pe);
 

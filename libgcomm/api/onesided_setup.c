@@ -76,17 +76,12 @@ static void close_in_child(void)
     gcommi_space.pe_count = 0;
 }
 
-static void finalize(const char *function, bool frees_heap)
+void gcommi_meet_to_close(const char *function)
 {
     struct call call = call_make(CALL_SHMEM_FINALIZE, 0, 0, 0);
     gcommi_quiet(function);
     struct team *world = onesided_begin(function, call);
-    gcomm_status_t status = blocking_meet(world, call);
-    if (status == GCOMM_OK && frees_heap) {
-        gcommi_space.pe_count = 0;
-        heap_close();
-    }
-    onesided_end(world, function, status);
+    onesided_end(world, function, blocking_meet(world, call));
 }
 
 /* Others may still need this PE's memory, and so may its other threads and exit handlers. After a bad status,
@@ -97,7 +92,7 @@ static void finalize_at_exit(int status, void *unused)
     has_exited = true;
     if (status % 256 == 0 && gcommi_space.pe_count) {
         fflush(stdout);
-        finalize("shmem_finalize", false);
+        gcommi_meet_to_close("shmem_finalize");
     }
 }
 
@@ -132,7 +127,11 @@ bool gcommi_may_close(void)
 
 void gcommi_close(const char *function)
 {
-    finalize(function, !--open_faces);
+    gcommi_meet_to_close(function);
+    if (!--open_faces) {
+        gcommi_space.pe_count = 0;
+        heap_close();
+    }
 }
 
 void gcommi_exit_all(const char *function, int status)
@@ -148,7 +147,8 @@ void gcommi_exit_all(const char *function, int status)
 
 void *gcommi_allocate(const char *function, struct heap_wish wish)
 {
-    gcommi_quiet(function);
+    if (wish.bytes)
+        gcommi_quiet(function);
     return onesided_allocate(function, wish, heap_allocate);
 }
 

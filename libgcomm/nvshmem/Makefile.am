@@ -22,6 +22,7 @@ lib_LTLIBRARIES += libgcomm/libgcomm-nvshmem.la
 libgcomm_libgcomm_nvshmem_la_SOURCES = \
 	libgcomm/nvshmem/calls.c \
 	libgcomm/nvshmem/gpu.c libgcomm/nvshmem/gpu.h \
+	libgcomm/nvshmem/kernels.c \
 	libgcomm/nvshmem/memory.c \
 	libgcomm/nvshmem/modules.c libgcomm/nvshmem/modules.h \
 	libgcomm/nvshmem/setup.c \

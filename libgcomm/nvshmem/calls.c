@@ -94,7 +94,7 @@ static gcomm_status_t queue_on_gcomm(const struct gcomm_gpu_collective *call, gc
 uint64_t gcomm_nvshmem_collective(const char *function, const struct gcomm_gpu_collective *call,
                                   const gcomm_stream_t *stream)
 {
-    (call->team == NVSHMEM_TEAM_WORLD ? gpu_set_up : gpu_require)(function);
+    gpu_set_up(function);
     const struct nvshmem_team *team = teams_find(function, call->team);
     bool has_data = call->kind != GCOMM_GPU_BARRIER && call->kind != GCOMM_GPU_SYNC;
     struct gpu_errand meeting = {GPU_DEED_BARRIER,
@@ -112,11 +112,4 @@ uint64_t gcomm_nvshmem_collective(const char *function, const struct gcomm_gpu_c
         gcommi_settle(function, gcomm_team_status(team->team));
     }
     return 0;
-}
-
-int gcomm_nvshmem_multiprocessors(const char *function)
-{
-    static int count;
-    gpu_set_up(function);
-    return count ? count : (count = gcommi_gpu_count_multiprocessors(function));
 }

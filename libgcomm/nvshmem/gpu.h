@@ -8,7 +8,7 @@
 /* Has no heap until then. */
 extern struct gcomm_gpu_state gpu_state;
 
-/* For a call that all PEs make. */
+/* For a collective call. Until then, every team has all PEs in it or in its like. */
 void gpu_set_up(const char *function);
 
 /* For any other. */

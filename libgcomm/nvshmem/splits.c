@@ -6,7 +6,7 @@ static gcomm_team_t find_parent(const char *function, nvshmem_team_t handle)
 {
     if (handle == NVSHMEM_TEAM_INVALID)
         return NULL;
-    (handle == NVSHMEM_TEAM_WORLD ? gpu_set_up : gpu_require)(function);
+    gpu_set_up(function);
     return teams_find(function, handle)->team;
 }
 

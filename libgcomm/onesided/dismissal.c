@@ -97,6 +97,12 @@ static void flush_streams(void)
     sem_clockwait(&flushed, CLOCK_MONOTONIC, &deadline);
 }
 
+void dismissal_leave(int status)
+{
+    flush_streams();
+    quick_exit(status);
+}
+
 static void *obey(void *argument)
 {
     int fd = (int)(intptr_t)argument;
@@ -113,9 +119,7 @@ static void *obey(void *argument)
         channel_roster(&channel)->seat->team_count = 0;
     send(fd, "", 1, MSG_NOSIGNAL);
     TEMP_FAILURE_RETRY(recv(fd, &(char){0}, 1, 0));
-    flush_streams();
-    /* Exit handlers would pull things away from under the program's threads. */
-    quick_exit(EXIT_SUCCESS);
+    dismissal_leave(EXIT_SUCCESS);
 }
 
 void dismissal_take_link(struct link_end end)

@@ -12,3 +12,6 @@ gcomm_status_t dismissal_announce(void);
 
 /* From any thread. */
 void dismissal_take_link(struct link_end end);
+
+/* For a thread of the library's. Exit handlers would pull things away from under the program's. */
+_Noreturn void dismissal_leave(int status);

@@ -1,5 +1,7 @@
 #include "libgcomm/onesided/frame.h"
 
+#include <stdlib.h>
+
 static const struct frame_gpu *_Atomic gpu_way;
 
 void frame_use_gpu(const struct frame_gpu *way)
@@ -24,15 +26,16 @@ static bool serve_atomic(const struct frame_request *request, const char *payloa
 }
 
 static bool serve_on_gpu(const struct frame_request *request, const char *payload,
-                         const struct frame_gpu *gpu, char *reply, char *staging,
+                         const struct frame_gpu *gpu, char *reply, char **staging,
                          struct frame_outcome *outcome)
 {
     char *target = gpu ? gpu->resolve(request->offset, request->bytes) : NULL;
-    struct net_message staged = {.data = staging, .data_left = request->bytes};
-    if (!target || request->bytes > FRAME_GPU_BYTES)
+    if (!target || request->bytes > FRAME_GPU_BYTES ||
+        (frame_is_large(request) && !*staging && !(*staging = malloc(FRAME_GPU_BYTES))))
         return false;
+    struct net_message staged = {.data = *staging, .data_left = request->bytes};
     if (request->kind == FRAME_GET) {
-        gpu->get(frame_is_large(request) ? staging : reply, target, request->bytes);
+        gpu->get(frame_is_large(request) ? *staging : reply, target, request->bytes);
         if (frame_is_large(request))
             outcome->large_get = staged;
     } else if (request->kind != FRAME_PUT) {
@@ -47,7 +50,7 @@ static bool serve_on_gpu(const struct frame_request *request, const char *payloa
     return true;
 }
 
-static bool serve(const struct frame_request *request, const char *payload, char *staging,
+static bool serve(const struct frame_request *request, const char *payload, char **staging,
                   struct frame_outcome *outcome)
 {
     const struct frame_gpu *gpu = gpu_way;
@@ -92,7 +95,7 @@ bool frame_serve(const struct frame *frame, struct frame_buffers *buffers, struc
         const char *payload = frame->requests + at + sizeof request;
         at += frame_request_size(&request);
         if (at > frame->bytes || (frame_is_large(&request) && at < frame->bytes) ||
-            !serve(&request, payload, buffers->staging, outcome))
+            !serve(&request, payload, &buffers->staging, outcome))
             return false;
     }
     return true;

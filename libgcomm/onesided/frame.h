@@ -92,7 +92,7 @@ struct frame_outcome {
 
 struct frame_buffers {
     char replies[FRAME_BYTES];
-    char staging[FRAME_GPU_BYTES];
+    char *staging; /* NULL, or from malloc once a large request has been for the GPU */
 };
 
 /* Carries the requests out. Returns false for what no gcomm would send. */

@@ -15,6 +15,8 @@
 
 #include <stdlib.h>
 
+_Static_assert((int)GPU_MAX_RANKS <= GCOMM_GPU_MAX_NEAR, "all that are mapped may be near");
+
 static CUmodule module;
 
 static gcomm_status_t upload(void *to, const void *from, size_t bytes)
@@ -61,15 +63,27 @@ static gcomm_status_t find_near_pes(struct team *world, struct call call)
     return GCOMM_OK;
 }
 
+gcomm_status_t gpu_core_tell_module(void *handle, bool is_library, const struct gcomm_gpu_state *state)
+{
+    CUmodule told = handle;
+    CUdeviceptr constant;
+    size_t bytes = 0;
+    if (is_library)
+        TRY_CUDA(cuLibraryGetModule, &told, handle);
+    if (cuda.cuModuleGetGlobal(&constant, &bytes, told, "gcomm_gpu") != CUDA_SUCCESS ||
+        bytes != sizeof *state)
+        return FAIL(GCOMM_ERR_ARGUMENT,
+                    "the module lacks gcomm's state; compile it with gcomm's nvshmem.h, and without -rdc");
+    return upload(cuda_pointer(constant), state, sizeof *state);
+}
+
 static gcomm_status_t load_kernels(const struct team *world, const struct gcomm_gpu_state *state)
 {
-    CUdeviceptr constant;
     TRY(cuda_load_module(gpu_errands_image, &module));
     TRY_CUDA(cuModuleGetFunction, &gpu_pe.runner, module, "gpu_runner");
     TRY_CUDA(cuModuleGetFunction, &gpu_pe.agent, module, "gpu_agent");
-    TRY_CUDA(cuModuleGetGlobal, &constant, NULL, module, "gcomm_gpu");
     gpu_pe.can_start_early = world->gpu->kernels->can_start_early;
-    return upload(cuda_pointer(constant), state, sizeof *state);
+    return gpu_core_tell_module(module, false, state);
 }
 
 static gcomm_status_t open_in_context(struct team *world, struct call call,
@@ -155,14 +169,16 @@ gcomm_status_t gpu_core_set_team(int index, const struct team *team)
     return status;
 }
 
-/* One is left for the agent. */
-gcomm_status_t gpu_core_count_multiprocessors(const struct team *world, int *count)
+gcomm_status_t gpu_core_count_blocks(const struct team *world, int each, int threads, int *count)
 {
     const struct gpu_team *gpu = world->gpu;
     TRY_CUDA(cuDeviceGetAttribute, count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device);
     for (int i = 0; i < gpu->size && gpu->is_under_mps; i++)
         if (i != gpu->rank && memcmp(&gpu->peers[i].gpu, &gpu->peers[gpu->rank].gpu, sizeof(CUuuid)) == 0)
             *count = gpu->blocks;
-    *count = MAX(*count - (gpu_pe.state.mail != NULL), 1);
+    /* Blocks are dealt out evenly, so one multiprocessor has room for the agent only if all have nearly that.
+     */
+    int spared = MIN(howmany(GPU_AGENT_THREADS, MAX(threads, 1)), each) - 1;
+    *count = gpu_pe.state.mail && each ? MAX(*count * (each - spared) - 1, 1) : *count * each;
     return GCOMM_OK;
 }

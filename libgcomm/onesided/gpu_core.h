@@ -14,5 +14,8 @@ gcomm_status_t gpu_core_close(struct team *world, struct call call);
 /* Tells kernels of the team, under that index; with NULL, that there is none. */
 gcomm_status_t gpu_core_set_team(int index, const struct team *team);
 
-/* That the PE's kernels may fill while they wait. */
-gcomm_status_t gpu_core_count_multiprocessors(const struct team *world, int *count);
+/* Fills the constant memory of a CUmodule or a CUlibrary. */
+gcomm_status_t gpu_core_tell_module(void *handle, bool is_library, const struct gcomm_gpu_state *state);
+
+/* That a kernel may keep waiting, if a multiprocessor holds `each` of them. */
+gcomm_status_t gpu_core_count_blocks(const struct team *world, int each, int threads, int *count);

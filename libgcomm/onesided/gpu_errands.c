@@ -20,7 +20,7 @@ gcomm_status_t gpu_errands_queue(struct gpu_errand errand, CUstream stream)
     return launch(&errand, 1, errand.deed == GPU_DEED_BARRIER ? WARP : 1, stream);
 }
 
-/* The stream has completed the data, so it needs no fence. */
+/* The end of the copy is its fence. */
 static gcomm_status_t signal_afterwards(const struct gcomm_gpu_transfer *call, CUstream stream)
 {
     struct gcomm_gpu_word signal = {call->signal_at, call->signal, .pe = call->pe, call->signal_op,

@@ -9,7 +9,6 @@
 #include "libgcomm/onesided/wait.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     MILLISECOND = 1000 * 1000,
@@ -34,7 +33,7 @@ static void act_on_fault(const struct gcomm_gpu_news *news)
 {
     uint64_t kind = gpu_pe_read(&news->fault);
     if (kind == GCOMM_GPU_EXIT && dismissal_announce() == GCOMM_OK)
-        quick_exit((int)news->fault_numbers[0]);
+        dismissal_leave((int)news->fault_numbers[0]);
     if (kind && kind != GCOMM_GPU_EXIT)
         gpu_fault_describe(kind, news->fault_numbers[0], news->fault_numbers[1]);
     if (kind)

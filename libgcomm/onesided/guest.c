@@ -9,6 +9,7 @@ static void expect_frame(struct guest *guest)
 void guest_begin(struct guest *guest, struct link_end end)
 {
     guest->end = end;
+    guest->buffers.staging = NULL;
     guest->outcome = (struct frame_outcome){0};
     expect_frame(guest);
 }

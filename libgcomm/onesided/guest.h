@@ -5,6 +5,8 @@
 #include "libgcomm/onesided/frame.h"
 #include "libgcomm/transport/link_end.h"
 
+#include <stdlib.h>
+
 struct guest {
     struct link_end end;
     struct net_message incoming; /* the start of a frame, and then its rest */
@@ -15,6 +17,11 @@ struct guest {
 };
 
 void guest_begin(struct guest *guest, struct link_end end);
+
+static inline void guest_release(struct guest *guest)
+{
+    free(guest->buffers.staging);
+}
 
 /* Gets on with one frame. Returns false once the link is of no use. */
 bool guest_advance(struct guest *guest, bool *has_moved);

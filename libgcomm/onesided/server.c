@@ -79,6 +79,7 @@ static void drop(struct client *client)
     set_listed(client, false);
     watch(&client->socket, EPOLL_CTL_DEL, 0);
     link_end_close(client->guest.end);
+    guest_release(&client->guest);
     pthread_mutex_lock(&clients_lock);
     LIST_REMOVE(client, among_all);
     pthread_mutex_unlock(&clients_lock);

@@ -15,10 +15,36 @@ enum kind {
 enum {
     SMALL_REGION_BYTES = 100,
     LARGE_REGION_BYTES = 3 * FRAME_BYTES,
+    GPU_HEAP_BYTES = 2 * FRAME_GPU_BYTES,
 };
+
+static char *gpu_heap;
+
+static char *resolve(uint64_t offset, size_t bytes)
+{
+    return offset < GPU_HEAP_BYTES && bytes <= GPU_HEAP_BYTES - offset ? gpu_heap + offset : NULL;
+}
+
+static void copy(char *to, const char *from, size_t bytes)
+{
+    CHECK(bytes <= FRAME_GPU_BYTES);
+    memcpy(to, from, bytes);
+}
+
+static uint64_t apply(char *at, struct word_atomic atomic, bool fetches)
+{
+    return word_apply(at, atomic);
+}
+
+static void settle(void)
+{
+}
 
 static void prepare(void)
 {
+    static const struct frame_gpu gpu = {resolve, copy, copy, apply, settle};
+    gpu_heap = calloc(GPU_HEAP_BYTES, 1);
+    frame_use_gpu(&gpu);
     space_add(calloc(SMALL_REGION_BYTES, 1), SMALL_REGION_BYTES, NULL);
     space_add(calloc(LARGE_REGION_BYTES, 1), LARGE_REGION_BYTES, NULL);
 }
@@ -51,6 +77,7 @@ static void play(const struct script *script)
     }
     close(ends[0]);
     close(ends[1]);
+    guest_release(guest);
     free(guest);
 }
 
@@ -79,6 +106,15 @@ static void sow(void)
         append((struct frame_request){FRAME_GET, .region = 1, .bytes = FRAME_SMALL_BYTES});
     append((struct frame_request){FRAME_GET, .region = 1, .bytes = LARGE_REGION_BYTES});
     script_end_seed("large");
+
+    script_add(FRAME, 0, 0, "", 0);
+    for (int kind = 0; kind < FRAME_CONFIRM; kind++)
+        append((struct frame_request){kind, WORD_ADD, FRAME_GPU_REGION, .bytes = 8});
+    append((struct frame_request){FRAME_PUT, .region = FRAME_GPU_REGION, .bytes = sizeof data});
+    script_add(BYTES, 0, 0, data, sizeof data);
+    script_add(FRAME, 0, 0, "", 0);
+    append((struct frame_request){FRAME_GET, .region = FRAME_GPU_REGION, .bytes = FRAME_GPU_BYTES});
+    script_end_seed("gpu");
 }
 
 const struct target target = {KIND_COUNT, 8, prepare, sow, play};

@@ -1,5 +1,9 @@
-EXTRA_DIST += tests/nvshmem/gpu.bats tests/nvshmem/scene.cuh \
+EXTRA_DIST += tests/nvshmem/gpu.bats tests/nvshmem/host.bats tests/nvshmem/host.c tests/nvshmem/scene.cuh \
 	$(nvshmem_scenes:.cuda.o=.cu)
+
+check_PROGRAMS += tests/nvshmem/requests
+tests_nvshmem_requests_LDADD = libgcomm/libruntime.la
+tests_nvshmem_requests_LDFLAGS = -no-install
 
 nvshmem_scenes = tests/nvshmem/scene.cuda.o tests/nvshmem/scene_access.cuda.o \
 	tests/nvshmem/scene_collectives.cuda.o tests/nvshmem/scene_running.cuda.o

@@ -56,6 +56,21 @@ expect_stop() {
     expect_right crowded launch
 }
 
+@test "a PE that exits without finalizing still serves the others" {
+    start_nodes 2
+    run in_sandbox srun -N2 -n2 --gpus-per-node=1 --gcomm "$SCENE" leaves
+    expect_lines '0 is left'
+}
+
+@test "a kernel from a file works once the library is told of it" {
+    [[ $(nvcc --version) != *'release 12.'[4-7],* ]] || skip "the test needs CUDA 12.8"
+    export SCENE_CUBIN=$BATS_TEST_TMPDIR/ring.cubin
+    read -ra includes <<<"$(pkg-config --cflags gcomm-nvshmem)"
+    nvcc -cubin -arch=native -o "$SCENE_CUBIN" "${includes[@]}" "$SOURCE/examples/nvshmem_ring.cu"
+    run ranks 2 --gcomm-mps "$SCENE" module
+    expect_right module
+}
+
 @test "every family of calls is right on one node" {
     for count in 2 5; do
         run ranks $count --gcomm-mps env SCENE_SEED=$count "$SCENE" "${SCENES[@]}" launch

@@ -70,8 +70,9 @@ template <typename T> void upload(T *to, const std::vector<T> &values)
 // clang-format off
 #define SCENES(X)                                                                                            \
     X(transfers) X(elements) X(flood) X(atomics) X(watches) X(moves) X(reductions) X(teams) X(heap)          \
-    X(graph) X(launch) X(crowded) X(again)                                                                   \
-    X(bad_pe) X(bad_address) X(bad_address_on_host) X(disagrees) X(exits) X(dies) X(is_late)
+    X(graph) X(launch) X(crowded) X(again) X(module)                                                         \
+    X(bad_pe) X(bad_address) X(bad_address_on_host) X(disagrees) X(exits) X(dies) X(is_late)  \
+    X(leaves)
 // clang-format on
 
 #define DECLARE_SCENE(name) void scene_##name();

@@ -29,7 +29,7 @@ struct transfer {
     bool is_through_shared;
 };
 
-#define MAKE(VIA, call)                                                                                   \
+#define MAKE(VIA)                                                                                         \
     (call.what == PUT          ? VIA(call.how, putmem, call.dest, call.source, call.count, call.peer)     \
      : call.what == PUT_NBI    ? VIA(call.how, putmem_nbi, call.dest, call.source, call.count, call.peer) \
      : call.what == PUT_SIGNAL ? VIA(call.how, putmem_signal, call.dest, call.source, call.count,         \
@@ -50,7 +50,7 @@ static __global__ void make_transfer(transfer call)
         memcpy(staged, own, call.count);
     if (call.is_through_shared)
         (call.what == GET ? call.dest : call.source) = staged;
-    MAKE(IN_FORM, call);
+    MAKE(IN_FORM);
     if (call.is_through_shared && leads && call.what == GET)
         memcpy(own, staged, call.count);
     if (call.what == GET_NBI && leads)
@@ -108,7 +108,7 @@ void scene_transfers()
         if (call.how < HOST)
             make_transfer<<<1, threads_of(call.how), 0, stream>>>(call);
         else
-            MAKE(FROM_HOST, call);
+            MAKE(FROM_HOST);
         if (call.what == PUT_SIGNAL)
             nvshmemx_signal_wait_until_on_stream(signal, NVSHMEM_CMP_EQ, ++signals, stream);
         else if (call.what != GET && call.what != IGET)

@@ -14,7 +14,7 @@ struct collective {
     int root;
 };
 
-#define MOVE(VIA, call)                                                                                       \
+#define MOVE(VIA)                                                                                             \
     (call.kind == 0   ? VIA(call.how, broadcastmem, call.team, call.dest, call.source, call.count, call.root) \
      : call.kind == 1 ? VIA(call.how, fcollectmem, call.team, call.dest, call.source, call.count)             \
                       : VIA(call.how, alltoallmem, call.team, call.dest, call.source, call.count))
@@ -33,7 +33,7 @@ struct collective {
 
 static __global__ void make_move(collective call)
 {
-    MOVE(IN_FORM, call);
+    MOVE(IN_FORM);
 }
 
 static __global__ void make_reduction(collective call)
@@ -117,7 +117,7 @@ void scene_moves()
         if (call.how < HOST)
             make_move<<<1, threads_of(call.how), 0, stream>>>(call);
         else
-            MOVE(FROM_HOST, call);
+            MOVE(FROM_HOST);
         verify<int8_t>(call, call.kind ? size * count : count, [&](size_t i) {
             return input(call.team, call.kind ? (int)(i / count) : call.root,
                          i % count + (call.kind == 2) * rank * count);

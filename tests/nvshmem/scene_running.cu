@@ -105,6 +105,36 @@ void scene_again()
     scene_elements();
 }
 
+/* SCENE_CUBIN is the ring example's. */
+void scene_module()
+{
+#if CUDART_VERSION >= 12080
+    cudaLibrary_t library;
+    cudaKernel_t kernel;
+    int *received = (int *)nvshmem_malloc(sizeof *received);
+    void *arguments[] = {&received};
+    CUDA(cudaLibraryLoadFromFile(&library, getenv("SCENE_CUBIN"), nullptr, nullptr, 0, nullptr, nullptr, 0));
+    CUDA(cudaLibraryGetKernel(&kernel, library, "_Z7pass_onPi"));
+    CHECK(!nvshmemx_culibrary_init(library));
+    CUDA(cudaLaunchKernel((void *)kernel, 1, 1, arguments, 0, stream));
+    nvshmemx_barrier_all_on_stream(stream);
+    CHECK(download(received, 1)[0] == (pe + pe_count - 1) % pe_count);
+    CHECK(!nvshmemx_culibrary_finalize(library));
+    nvshmem_free(received);
+#else
+    scene_fail(__FILE__, __LINE__, "it needs CUDA 12.8");
+#endif
+}
+
+/* PE 1 exits without finalizing, while PE 0 still needs its GPU. */
+void scene_leaves()
+{
+    int *value = (int *)nvshmem_calloc(1, sizeof *value);
+    if (pe == 0 && usleep(300 * 1000) == 0)
+        printf("%d is left\n", nvshmem_int_g(value, 1));
+    exit(EXIT_SUCCESS);
+}
+
 enum mistake {
     BAD_PE,
     BAD_ADDRESS,

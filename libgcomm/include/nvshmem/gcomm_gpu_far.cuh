@@ -75,6 +75,8 @@ GCOMM_GPU_INLINE void gcomm_gpu_pose(volatile gcomm_gpu_question &question, uint
     question.bytes = bytes;
     question.operand = operand;
     question.waits = waits;
+    question.expected = 0;
+    question.fetched = 0;
 }
 
 GCOMM_GPU_INLINE uint64_t gcomm_gpu_far_word(const gcomm_gpu_word &call)
@@ -91,7 +93,7 @@ GCOMM_GPU_INLINE uint64_t gcomm_gpu_far_word(const gcomm_gpu_word &call)
 /* Does a put or a get a word at a time. */
 GCOMM_GPU_RARE void gcomm_gpu_ask_in_words(volatile gcomm_gpu_question &whole)
 {
-    volatile gcomm_gpu_question piece;
+    volatile gcomm_gpu_question piece = {};
     for (; whole.bytes; whole.bytes = whole.bytes - piece.bytes) {
         piece.waits = (uint8_t)whole.head == GCOMM_GPU_ASK_GET;
         piece.head = piece.waits ? gcomm_gpu_head_of(GCOMM_GPU_ASK_FETCH, whole.head >> 16, GCOMM_GPU_FETCH)

@@ -63,6 +63,7 @@ template <typename T> GCOMM_GPU_INLINE T gcomm_gpu_combine(gcomm_op_t op, T a, T
 template <typename T, typename Unit, typename UnitOf, typename Confirm>
 GCOMM_GPU_INLINE Unit gcomm_gpu_fold(gcomm_op_t op, unsigned count, UnitOf unit_of, Confirm confirm)
 {
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): a unit may be one element */
     const unsigned depth = 4, width = sizeof(Unit) / sizeof(T);
     decltype(gcomm_gpu_widen(T())) sums[width] = {};
     T elements[width];

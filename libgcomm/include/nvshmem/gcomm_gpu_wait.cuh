@@ -7,13 +7,26 @@
 
 #include <assert.h>
 
+/* It has no way to the host. */
+GCOMM_GPU_RARE void gcomm_gpu_refuse_alone()
+{
+    assert(!"gcomm: this kernel is not set up; call nvshmem_barrier_all after choosing the GPU or loading a "
+            "library");
+    __trap();
+}
+
+GCOMM_GPU_INLINE const gcomm_gpu_state &gcomm_gpu_loaded()
+{
+    if (!gcomm_gpu.pe_count)
+        gcomm_gpu_refuse_alone();
+    return gcomm_gpu;
+}
+
 /* It does not trap, which under MPS would fail the other PEs before the cause is known. */
 GCOMM_GPU_RARE __attribute__((noreturn)) void gcomm_gpu_refuse(int kind, uint64_t first, uint64_t second)
 {
-    if (!gcomm_gpu.heap) {
-        assert(!"gcomm: this GPU is not set up; choose it, then call nvshmem_barrier_all before any kernel");
-        __trap();
-    }
+    if (!gcomm_gpu.heap)
+        gcomm_gpu_refuse_alone();
     if (!gcomm_gpu_apply(&gcomm_gpu_own_books()->has_fault, GCOMM_GPU_SWAP, 1)) {
         gcomm_gpu.news->fault_numbers[0] = first;
         gcomm_gpu.news->fault_numbers[1] = second;

@@ -129,6 +129,14 @@ void nvshmem_team_destroy(nvshmem_team_t team);
 
 void nvshmemx_quiet_on_stream(gcomm_stream_t stream);
 
+/* CUmodule and CUlibrary. */
+struct CUmod_st;
+struct CUlib_st;
+int nvshmemx_cumodule_init(struct CUmod_st *module);
+int nvshmemx_cumodule_finalize(struct CUmod_st *module);
+int nvshmemx_culibrary_init(struct CUlib_st *library);
+int nvshmemx_culibrary_finalize(struct CUlib_st *library);
+
 /* ---- What nvshmem.h's own functions call on the host. Without a stream, the host waits. ---- */
 
 uint64_t gcomm_nvshmem_word(const char *function, const struct gcomm_gpu_word *call,
@@ -144,8 +152,8 @@ void *gcomm_nvshmem_ptr(const void *dest, int pe);
 gcomm_team_t gcomm_nvshmem_team(const char *function, nvshmem_team_t team);
 __attribute__((__noreturn__)) void gcomm_nvshmem_global_exit(int status);
 
-/* That a collective launch may fill. */
-int gcomm_nvshmem_multiprocessors(const char *function);
+/* That a collective launch may have, if a multiprocessor holds `each` of them. */
+int gcomm_nvshmem_blocks(const char *function, int each, int threads);
 
 /* A source file with kernels. `load` gives NULL, or what went wrong. */
 struct gcomm_nvshmem_module {

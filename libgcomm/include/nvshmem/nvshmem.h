@@ -4,6 +4,7 @@
 
 #include "gcomm_nvshmem_host.h"
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,12 +19,13 @@
 #include "gcomm_gpu_moves.cuh"
 #include "gcomm_gpu_reductions.cuh"
 
+/* NOLINTBEGIN(cert-dcl59-cpp,misc-definitions-in-headers): each source file has its own */
 namespace
 {
 
 /* Lets the library fill this source file's constant memory. */
 struct gcomm_nv_module : gcomm_nvshmem_module {
-    gcomm_nv_module() : gcomm_nvshmem_module{GCOMM_GPU_LAYOUT, copy, nullptr, false}
+    gcomm_nv_module() noexcept : gcomm_nvshmem_module{GCOMM_GPU_LAYOUT, copy, nullptr, false}
     {
         gcomm_nvshmem_add_module(this);
     }
@@ -44,6 +46,7 @@ struct gcomm_nv_module : gcomm_nvshmem_module {
 } gcomm_nv_this_module;
 
 } // namespace
+/* NOLINTEND(cert-dcl59-cpp,misc-definitions-in-headers) */
 #endif
 
 #include "gcomm_nvshmem_forms.h"
@@ -56,12 +59,12 @@ struct gcomm_nv_module : gcomm_nvshmem_module {
 
 GCOMM_NV_EITHER int nvshmem_n_pes(void)
 {
-    return GCOMM_NV_CHOOSE(gcomm_gpu.pe_count, gcomm_size(GCOMM_WORLD));
+    return GCOMM_NV_CHOOSE(gcomm_gpu_loaded().pe_count, gcomm_size(GCOMM_WORLD));
 }
 
 GCOMM_NV_EITHER int nvshmem_my_pe(void)
 {
-    return GCOMM_NV_CHOOSE(gcomm_gpu.pe, gcomm_rank(GCOMM_WORLD));
+    return GCOMM_NV_CHOOSE(gcomm_gpu_loaded().pe, gcomm_rank(GCOMM_WORLD));
 }
 
 GCOMM_NV_EITHER int nvshmem_team_my_pe(nvshmem_team_t team)

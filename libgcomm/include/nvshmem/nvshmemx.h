@@ -15,6 +15,8 @@ GCOMM_NV_ON_STREAM(, void, _signal_wait_until, (uint64_t * sig_addr, int cmp, ui
 GCOMM_NV_GROUP_CALLS(GCOMM_NV_WARP_AND_BLOCK, GCOMM_NV_WARP_AND_BLOCK)
 #endif
 
+#define nvshmemx_hostlib_init_attr nvshmemx_init_attr
+#define nvshmemx_hostlib_finalize nvshmem_finalize
 #define nvshmemx_sync_warp nvshmemx_team_sync_warp
 #define nvshmemx_sync_block nvshmemx_team_sync_block
 #define nvshmemx_sync_on_stream nvshmemx_team_sync_on_stream
@@ -38,11 +40,10 @@ GCOMM_NV_EITHER void *nvshmemx_mc_ptr(nvshmem_team_t team, const void *ptr)
 static inline int nvshmemx_collective_launch_query_gridsize(const void *func, dim3 blockDims, void **args,
                                                             size_t sharedMem, int *gridsize)
 {
-    int multiprocessors = gcomm_nvshmem_multiprocessors(__func__), blocks = 0;
-    cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, func, (int)(blockDims.x * blockDims.y * blockDims.z), sharedMem);
+    int threads = (int)(blockDims.x * blockDims.y * blockDims.z), each = 0;
+    cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, func, threads, sharedMem);
     (void)args;
-    *gridsize = blocks * multiprocessors;
+    *gridsize = gcomm_nvshmem_blocks(__func__, each, threads);
     return error == cudaSuccess ? NVSHMEMX_SUCCESS : NVSHMEMX_ERROR_INVALID_VALUE;
 }
 
@@ -51,7 +52,7 @@ static inline int nvshmemx_collective_launch(const void *func, dim3 gridDims, di
 {
     cudaError_t error = cudaSuccess;
     if (gridDims.x && gridDims.y && gridDims.z) {
-        gcomm_nvshmem_multiprocessors(__func__);
+        gcomm_nvshmem_blocks(__func__, 0, 0); /* sets the GPU up */
     } else {
         nvshmemx_collective_launch_query_gridsize(func, blockDims, args, sharedMem, (int *)&gridDims.x);
         gridDims.y = gridDims.z = 1;

@@ -15,7 +15,7 @@
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess)               \
     X(cuMemExportToShareableHandle) X(cuMemImportFromShareableHandle)                                    \
     X(cuModuleLoadData) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuLaunchKernelEx)                 \
-    X(cuLaunchHostFunc) X(cuEventDestroy)                                                                \
+    X(cuLaunchHostFunc) X(cuEventDestroy) X(cuMemFree)                                                   \
     X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphInstantiate) X(cuGraphLaunch)                 \
     X(cuGraphDestroy) X(cuGraphExecDestroy)                                                              \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamGetCtx) X(cuStreamGetId)       \

@@ -8,6 +8,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/api/batch.c libgcomm/api/batch.h \
 	libgcomm/api/collectives.c \
 	libgcomm/api/group.c libgcomm/api/group.h \
+	libgcomm/api/loose.h libgcomm/api/loose_join.c libgcomm/api/loose_teams.c \
 	libgcomm/api/memory.c \
 	libgcomm/api/onesided.h \
 	libgcomm/api/onesided_access.c \
@@ -23,12 +24,15 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/base/mapping.c libgcomm/base/mapping.h \
 	libgcomm/base/memory.c libgcomm/base/memory.h \
 	libgcomm/base/thread.c libgcomm/base/thread.h \
+	libgcomm/boot/endpoint.c libgcomm/boot/endpoint.h \
+	libgcomm/boot/farewell.c libgcomm/boot/farewell.h \
 	libgcomm/boot/from_gcommd.c \
 	libgcomm/boot/from_pmix.c \
 	libgcomm/boot/report.c libgcomm/boot/report.h \
 	libgcomm/boot/roster.c libgcomm/boot/roster.h \
 	libgcomm/boot/sources.h \
 	libgcomm/boot/standing.c libgcomm/boot/standing.h \
+	libgcomm/boot/unique_id.c libgcomm/boot/unique_id.h \
 	libgcomm/collective/blocking.c libgcomm/collective/blocking.h \
 	libgcomm/collective/exchange.c libgcomm/collective/exchange.h \
 	libgcomm/collective/gpu.h \
@@ -68,10 +72,13 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/onesided/wait.c libgcomm/onesided/wait.h \
 	libgcomm/onesided/word.h \
 	libgcomm/transport/attach.c libgcomm/transport/attach.h \
+	libgcomm/transport/circle.c libgcomm/transport/circle.h \
 	libgcomm/transport/dial.c libgcomm/transport/dial.h \
 	libgcomm/transport/dial_greeting.h libgcomm/transport/dial_tcp.c libgcomm/transport/dial_tcp.h \
 	libgcomm/transport/greeting.h \
+	libgcomm/transport/inquiry.c libgcomm/transport/inquiry.h \
 	libgcomm/transport/links.c libgcomm/transport/links.h \
+	libgcomm/transport/meeting.c libgcomm/transport/meeting.h \
 	libgcomm/transport/pipe.c libgcomm/transport/pipe.h \
 	libgcomm/transport/progress.c libgcomm/transport/progress.h \
 	libgcomm/transport/segment.c libgcomm/transport/segment.h \
@@ -79,6 +86,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/transport/link_end.h \
 	libgcomm/transport/net.c libgcomm/transport/net.h libgcomm/transport/net_message.h \
 	libgcomm/transport/tcp.c libgcomm/transport/tcp.h \
+	libgcomm/transport/usher.c libgcomm/transport/usher.h \
 	libgcomm/transport/verbs.h \
 	libgcomm/transport/verbs_choice.c libgcomm/transport/verbs_choice.h \
 	libgcomm/transport/window.c libgcomm/transport/window.h
@@ -109,6 +117,7 @@ libgcomm_libruntime_la_SOURCES += \
 	libgcomm/base/cuda.c libgcomm/base/cuda.h \
 	libgcomm/base/pinned.c libgcomm/base/pinned.h \
 	libgcomm/collective/gpu.c \
+	libgcomm/collective/gpu_device.c \
 	libgcomm/collective/gpu_kernel_set.c libgcomm/collective/gpu_kernel_set.h \
 	libgcomm/collective/gpu_peers.c libgcomm/collective/gpu_peers.h \
 	libgcomm/collective/gpu_queue.c libgcomm/collective/gpu_queue.h \

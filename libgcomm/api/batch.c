@@ -107,12 +107,9 @@ static struct gpu_needs needs_of(const struct batch *batch)
 /* The part of a batch that waits for other ranks. */
 static gcomm_status_t run_waiting_part(struct batch *batch)
 {
-    struct team *team = team_of(batch);
-    if (!is_on_streams(batch))
-        return run_blocking_calls(batch);
-    TRY(request_admit(team, GROUP_END));
-    standing_begin_messages(&team->standing, call_make(CALL_GPU_SETUP, 0, 0, 0));
-    return request_end(team, GROUP_END, gpu_prepare(team, batch->requests->context, needs_of(batch)));
+    return is_on_streams(batch)
+               ? request_prepare_gpu(team_of(batch), GROUP_END, batch->requests->context, needs_of(batch))
+               : run_blocking_calls(batch);
 }
 
 static void note_outcome(struct batch *batch, gcomm_status_t status)

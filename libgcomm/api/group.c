@@ -1,6 +1,7 @@
 #include "libgcomm/api/group.h"
 
 #include "libgcomm/api/batch.h"
+#include "libgcomm/api/loose.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -116,6 +117,18 @@ static int sort_into_batches(struct group *own)
     return count;
 }
 
+static void forget(struct group *own)
+{
+    while (own->count > 0)
+        if (own->requests[--own->count].work.recv_blocks)
+            free((void *)own->requests[own->count].work.recv_blocks);
+}
+
+void gcommi_group_forget(void)
+{
+    forget(&group);
+}
+
 gcomm_status_t gcomm_group_end(void)
 {
     struct group *own = &group;
@@ -126,8 +139,6 @@ gcomm_status_t gcomm_group_end(void)
     if (--own->depth || !own->count)
         return GCOMM_OK;
     gcomm_status_t status = batches_run(own->batches, sort_into_batches(own));
-    while (own->count > 0)
-        if (own->requests[--own->count].work.recv_blocks)
-            free((void *)own->requests[own->count].work.recv_blocks);
+    forget(own);
     return status;
 }

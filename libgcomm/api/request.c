@@ -23,6 +23,14 @@ gcomm_status_t request_refuse_if_busy(struct team *team, const char *function)
     return request_refuse(team, function);
 }
 
+gcomm_status_t request_prepare_gpu(struct team *team, const char *function, gpu_context_t context,
+                                   struct gpu_needs needs)
+{
+    TRY(request_admit(team, function));
+    standing_begin_messages(&team->standing, call_make(CALL_GPU_SETUP, 0, 0, 0));
+    return request_end(team, function, gpu_prepare(team, context, needs));
+}
+
 gcomm_status_t request_run(struct request *request)
 {
     struct team *team = request->team;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libgcomm/api/world.h"
+#include "libgcomm/collective/gpu.h"
 #include "libgcomm/collective/split.h"
 
 #define REQUEST_BUSY_TEXT "another thread is in a call on this team; let one thread at a time use it"
@@ -57,6 +58,10 @@ static inline gcomm_status_t request_end(struct team *team, const char *function
     standing_end_call(&team->standing);
     return status;
 }
+
+/* Does the waiting that such calls on streams would do. */
+gcomm_status_t request_prepare_gpu(struct team *team, const char *function, gpu_context_t context,
+                                   struct gpu_needs needs);
 
 /* Any but a send or a receive. */
 gcomm_status_t request_run(struct request *request);

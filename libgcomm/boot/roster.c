@@ -1,5 +1,7 @@
 #include "libgcomm/boot/sources.h"
 
+#include "libgcomm/base/descriptor.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -52,20 +54,32 @@ static gcomm_status_t roster_of_one(struct roster *roster)
     return GCOMM_OK;
 }
 
+static bool is_under_other_pmix(void)
+{
+    const char *namespace = getenv("PMIX_NAMESPACE"), *tasks_namespace = getenv("GCOMM_PMIX_NAMESPACE");
+    bool namespace_is_the_tasks =
+        getenv(CLAIM_SERVER_VARIABLE) && namespace && tasks_namespace && !strcmp(namespace, tasks_namespace);
+    /* torchrun under `srun --mpi=pmix` hands that identity to every worker. */
+    return namespace && !namespace_is_the_tasks && !getenv(torchrun->mark);
+}
+
+static const struct mute_launcher *find_inner_launcher(void)
+{
+    for (const struct mute_launcher *launcher = inner_launchers; launcher->mark; launcher++)
+        if (getenv(launcher->mark))
+            return launcher;
+    return NULL;
+}
+
 static gcomm_status_t ask_launcher(struct roster *roster)
 {
     const char *server = getenv(CLAIM_SERVER_VARIABLE);
-    const char *namespace = getenv("PMIX_NAMESPACE"), *tasks_namespace = getenv("GCOMM_PMIX_NAMESPACE");
-    bool namespace_is_the_tasks =
-        server && namespace && tasks_namespace && !strcmp(namespace, tasks_namespace);
-    /* torchrun under `srun --mpi=pmix` hands that identity to every worker. */
-    if (namespace && !namespace_is_the_tasks && !getenv(torchrun->mark))
+    const struct mute_launcher *inner = find_inner_launcher();
+    if (is_under_other_pmix())
         return roster_from_pmix(roster);
-    for (const struct mute_launcher *launcher = inner_launchers; launcher->mark; launcher++) {
-        if (getenv(launcher->mark)) {
-            TRY(refuse_if_one_of_many(launcher));
-            return roster_of_one(roster);
-        }
+    if (inner) {
+        TRY(refuse_if_one_of_many(inner));
+        return roster_of_one(roster);
     }
     if (server)
         return roster_from_gcommd(server, roster);
@@ -74,11 +88,22 @@ static gcomm_status_t ask_launcher(struct roster *roster)
     return roster_of_one(roster);
 }
 
+int roster_task_rank(void)
+{
+    bool is_task = getenv(CLAIM_SERVER_VARIABLE) && getenv("GCOMM_RANK") && !is_under_other_pmix() &&
+                   !find_inner_launcher();
+    return is_task ? (int)variable_number("GCOMM_RANK") : -1;
+}
+
 gcomm_status_t roster_boot(struct roster *roster)
 {
-    *roster = (struct roster){
-        .device = -1, .generation = 1, .local_listener = -1, .tcp_listener = -1, .daemon = -1};
+    *roster = roster_blank(0);
     TRY(ask_launcher(roster));
+    return roster_complete(roster);
+}
+
+gcomm_status_t roster_complete(struct roster *roster)
+{
     if (roster->table->node_count > 1 &&
         !(roster->proven = calloc(ROSTER_PROVEN_COUNT, sizeof *roster->proven)))
         return FAIL_SYSTEM("allocate the cache of addresses");
@@ -92,4 +117,24 @@ gcomm_status_t roster_boot(struct roster *roster)
     roster->seat = board->seats;
     roster->departures = board_departures(board, 1);
     return GCOMM_OK;
+}
+
+void roster_release(struct roster *roster)
+{
+    descriptor_close(roster->local_listener);
+    descriptor_close(roster->tcp_listener);
+    if (roster->board)
+        munmap(roster->board, board_size(1, roster_size(roster)));
+    free((void *)roster->proven);
+    free((void *)roster->table);
+    *roster = roster_blank(0);
+}
+
+uint64_t roster_digest(const struct auth_key *key, const char *purpose)
+{
+    struct auth_key derived;
+    uint64_t digest;
+    auth_derive_key(key, purpose, &derived);
+    memcpy(&digest, derived.bytes, sizeof digest);
+    return digest;
 }

@@ -28,10 +28,29 @@ struct roster {
     struct board_seat *seat;
     const _Atomic uint32_t *departures;
     _Atomic uint32_t *proven; /* a cache, by node, of the addresses that calls have proved; see dial_tcp.h */
+    bool is_for_meeting;      /* see unique_id.h */
 };
 
 /* Finds the launcher that started this program. A program started alone is a world of one. */
 gcomm_status_t roster_boot(struct roster *roster);
+
+/* The rank that roster_boot would claim from gcommd, or -1. */
+int roster_task_rank(void);
+
+static inline struct roster roster_blank(int rank)
+{
+    return (struct roster){
+        .rank = rank, .device = -1, .generation = 1, .local_listener = -1, .tcp_listener = -1, .daemon = -1};
+}
+
+/* With the table, adds what the roster's source has not given it. */
+gcomm_status_t roster_complete(struct roster *roster);
+
+/* For one that is not gcommd's, however far it has come. */
+void roster_release(struct roster *roster);
+
+/* A name that only those who hold the key can know. */
+uint64_t roster_digest(const struct auth_key *key, const char *purpose);
 
 static inline int roster_size(const struct roster *roster)
 {

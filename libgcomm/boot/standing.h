@@ -23,6 +23,14 @@ struct standing {
     _Atomic uint32_t faults_clear; /* none of these has struck it since */
     _Atomic int64_t slow_since_ns; /* of the last wait that was reported as slow */
     uint64_t message_count;
+
+    /* Members of a loose team leave when they like, and learn of that by asking: see farewell.h. */
+    bool is_loose;
+    _Atomic gcomm_status_t verdict; /* this rank's own, which needs no log; stored after the next two */
+    char verdict_text[BOARD_FAULT_TEXT_SIZE];
+    int64_t failed_ns; /* 0 if it has only withdrawn */
+    _Atomic int64_t asked_ns;
+    _Atomic int leaver, quitter; /* the last rank of the team that was heard to be one, plus one */
 };
 
 /* Whoever waits on a team's behalf: the calling thread, or one that works for its streams. */
@@ -84,6 +92,15 @@ gcomm_status_t standing_refuse(const struct standing *standing, const char *func
 /* For one in the middle of a call. Ends the step, or fails the team at every member and returns why. */
 gcomm_status_t standing_fail(struct standing *standing, const char *function, gcomm_status_t status);
 
+/* These three are for a loose team. The first fails it as it has failed at another rank, and returns why. */
+gcomm_status_t standing_share_failure(struct standing *standing, gcomm_status_t status, const char *text);
+
+/* Ends the waits of `rank`, the caller's in the team, and tells those who ask that it has done `deed`. */
+void standing_withdraw(struct standing *standing, int rank, const char *deed, bool quits);
+
+/* Without gcommd, gives the ranks that wait for this one the time to ask why the team has failed. */
+void standing_linger(const struct standing *standing);
+
 static inline bool standing_is_in_call(const struct standing *standing)
 {
     return standing->slot->sides[BOARD_HOST].number;
@@ -92,7 +109,8 @@ static inline bool standing_is_in_call(const struct standing *standing)
 /* Whether a call may begin without a closer look. */
 static inline bool standing_is_clear(const struct standing *standing)
 {
-    return standing->roster->board->fault_count == standing->faults_clear && !standing_is_in_call(standing);
+    return standing->roster->board->fault_count == standing->faults_clear && !standing->verdict &&
+           !standing_is_in_call(standing);
 }
 
 /* Of the call that the host is in. */

@@ -66,9 +66,10 @@ static gcomm_status_t look_at_peers(const struct lane *lane, const struct transf
     for (; next < end && gone < 0; next++) {
         const struct wire *wire = next->is_done || is_held_up(next) ? NULL : wire_of(lane, next);
         int peer = wire ? awaited_by(lane, next) : -1;
-        if (wire && wire->is_open && !wire->is_local)
+        bool is_linked = wire && wire->is_open && !wire->is_local;
+        if (is_linked)
             TRY(net_check_path(wire->link));
-        else if (wire && channel_peer_is_gone(&lane->channel, peer))
+        if (wire && (is_linked ? channel_peer_has_quit : channel_peer_is_gone)(&lane->channel, peer))
             gone = peer;
     }
     if (gone >= 0 && gone == idleness->gone)

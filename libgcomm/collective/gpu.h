@@ -17,6 +17,17 @@ static inline bool gpu_is_legacy_stream(gcomm_stream_t stream)
 /* Makes `device` the thread's current one, unless the program has used CUDA already. */
 gcomm_status_t gpu_adopt_device(int device);
 
+/* Of that device, or with -1 of the thread's current one. The context is NULL if the process has no GPU. */
+gcomm_status_t gpu_find_device(int *ordinal, gpu_context_t *context);
+
+/* Memory that no other rank maps. */
+gcomm_status_t gpu_allocate(gpu_context_t context, size_t bytes, void **pointer);
+gcomm_status_t gpu_free(void *pointer);
+
+/* Copies to the host after the stream's earlier work, and waits. */
+gcomm_status_t gpu_read(gpu_context_t context, void *to, const void *from, size_t bytes,
+                        gcomm_stream_t stream);
+
 /* The context of a call on a stream. GCOMM_ERR_ARGUMENT if the team cannot use its buffers there. */
 gcomm_status_t gpu_find_context(const struct team *team, const struct work *work, gcomm_stream_t stream,
                                 gpu_context_t *context);

@@ -36,9 +36,13 @@ REFUSES(gpu_join, struct team *team, gcomm_stream_t stream, gpu_context_t contex
 REFUSES(gpu_collective_blocking, struct team *team, const struct work *work)
 REFUSES(gpu_map_window, struct team *team, gpu_context_t context, size_t bytes, struct window *window,
         int *device)
+REFUSES(gpu_allocate, gpu_context_t context, size_t bytes, void **pointer)
+REFUSES(gpu_free, void *pointer)
+REFUSES(gpu_read, gpu_context_t context, void *to, const void *from, size_t bytes, gcomm_stream_t stream)
 static REFUSES(copy, const struct mover *mover, enum move move, char *to, const char *from, size_t bytes)
 
 GIVES(GCOMM_OK, gcomm_status_t, gpu_adopt_device, int device)
+GIVES((*context = NULL, GCOMM_OK), gcomm_status_t, gpu_find_device, int *ordinal, gpu_context_t *context)
 GIVES(GCOMM_OK, gcomm_status_t, gpu_drain, struct team *team)
 GIVES(NULL, gcomm_stream_t, gpu_own_stream, const struct team *team)
 GIVES(false, bool, gpu_is_prepared, const struct team *team, struct gpu_needs needs)

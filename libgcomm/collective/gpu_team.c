@@ -72,7 +72,8 @@ gcomm_status_t gpu_team_refuse_context(int device)
 
 gcomm_status_t gpu_drain(struct team *team)
 {
-    return team->gpu
+    /* A set-up that has failed has queued nothing. */
+    return team->gpu && team->gpu->order.finished
                ? IN_CONTEXT(team->gpu->context, stream_order_drain(&team->gpu->order, team->gpu->stream))
                : GCOMM_OK;
 }

@@ -100,7 +100,8 @@ static gcomm_status_t examine_peers(const struct gpu_watch *watch, const struct 
         if (sight->awaited >> peer & 1 && (!bulletin || bulletin->sequence < sight->sequence))
             return channel_check_wait(&channel, rank_of(watch, peer), stall->since_ns);
     }
-    return GCOMM_OK;
+    /* All have come, but one may have left a loose team since. */
+    return channel_inquire(&channel, rank_of(watch, stall->ticks % watch->team->layout.local_size));
 }
 
 static gcomm_status_t look_in(const struct gpu_watch *watch, struct stall *stall)

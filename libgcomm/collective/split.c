@@ -32,25 +32,31 @@ static void name_team(const struct founding *founding, char name[BOARD_TEAM_NAME
     }
 }
 
-static gcomm_status_t create_parts(const struct team *team, struct founding founding, int first, int count,
-                                   struct team **parts)
+static gcomm_status_t create_named(struct founding founding, int rank, struct team **team)
 {
     char name[BOARD_TEAM_NAME_SIZE];
     name_team(&founding, name);
     founding.name = name;
+    founding.self = founding.members[rank];
+    return team_create(&founding, team);
+}
+
+static gcomm_status_t create_parts(const struct team *team, struct founding founding, int first, int count,
+                                   struct team **parts)
+{
     for (int i = 0; i < count; i++) {
-        founding.self = founding.members[first + i];
-        gcomm_status_t status = team_create(&founding, &parts[i]);
+        gcomm_status_t status = create_named(founding, first + i, &parts[i]);
         while (status != GCOMM_OK && i-- > 0) {
             standing_close(&parts[i]->standing);
             team_destroy(parts[i]);
         }
         TRY(status);
         parts[i]->siblings = MAX(parts[i]->siblings, team->siblings);
-        /* Without gcommd nothing could tell all ranks of an error. */
+        parts[i]->standing.is_loose = team->standing.is_loose;
+        /* Without gcommd nothing could tell all ranks of an error, unless they ask. */
         parts[i]->standing.slot->returns_errors =
             standing_returns_errors(&team->standing) &&
-            (founding.roster->daemon >= 0 || founding.member_count == 1);
+            (founding.roster->daemon >= 0 || founding.member_count == 1 || team->standing.is_loose);
     }
     return GCOMM_OK;
 }
@@ -103,6 +109,19 @@ gcomm_status_t team_split(struct team *team, struct call call, struct wish wish,
     return status;
 }
 
+/* Frees `members`. */
+static gcomm_status_t found_alone(const struct team *team, uint64_t id, struct member *members, int size,
+                                  int rank, struct team **part)
+{
+    gcomm_status_t status =
+        create_parts(team,
+                     (struct founding){team->standing.roster, team->lane.channel.progress, BOARD_SPLIT_ID(id),
+                                       .members = members, .member_count = size},
+                     rank, 1, part);
+    free(members);
+    return status;
+}
+
 gcomm_status_t team_found_strided(const struct team *team, uint64_t id, int start, int stride, int size,
                                   struct team **part)
 {
@@ -111,11 +130,34 @@ gcomm_status_t team_found_strided(const struct team *team, uint64_t id, int star
         return FAIL_SYSTEM("allocate a team");
     for (int i = 0; i < size; i++)
         members[i] = team->layout.members[start + i * stride];
-    gcomm_status_t status =
-        create_parts(team,
-                     (struct founding){team->standing.roster, team->lane.channel.progress, BOARD_SPLIT_ID(id),
-                                       .members = members, .member_count = size},
-                     (team->layout.rank - start) / stride, 1, part);
-    free(members);
-    return status;
+    return found_alone(team, id, members, size, (team->layout.rank - start) / stride, part);
+}
+
+gcomm_status_t team_pick(struct team *team, const int *ranks, int count, struct team **part)
+{
+    uint64_t id = call_mix(call_mix(1, team->standing.id), count);
+    uint64_t *picked = reallocarray(team->picked, team->picked_count + 1, sizeof *picked);
+    struct member *members = picked ? calloc(count, sizeof *members) : NULL;
+    team->picked = picked ? picked : team->picked;
+    if (!members)
+        return FAIL_SYSTEM("allocate a team");
+    int own = 0;
+    for (int i = 0; i < count; i++) {
+        members[i] = team->layout.members[ranks[i]];
+        own = ranks[i] == team->layout.rank ? i : own;
+        id = call_mix(id, ranks[i]);
+    }
+    /* Only these ranks know how often they have been picked. */
+    for (int i = 0; i < team->picked_count; i++)
+        id = picked[i] == id ? call_mix(id, 0) : id;
+    picked[team->picked_count++] = id;
+    return found_alone(team, id, members, count, own, part);
+}
+
+gcomm_status_t team_found_loose(struct founding founding, int rank, struct team **team)
+{
+    TRY(create_named(founding, rank, team));
+    (*team)->standing.is_loose = true;
+    (*team)->standing.slot->returns_errors = true;
+    return GCOMM_OK;
 }

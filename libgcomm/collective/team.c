@@ -80,5 +80,6 @@ void team_destroy(struct team *team)
     layout_release(&team->layout);
     free(team->standing.founders);
     free(team->blocks);
+    free(team->picked);
     free(team);
 }

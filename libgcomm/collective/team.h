@@ -17,6 +17,8 @@ struct team {
     uint8_t cpus;     /* see strands_agree_on_cpus */
     struct lane lane; /* for blocking calls */
     struct strands *strands;
+    uint64_t *picked; /* the ids of the teams that team_pick has made of it */
+    int picked_count;
 };
 
 struct founding {

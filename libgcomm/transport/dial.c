@@ -21,15 +21,18 @@ static gcomm_status_t connect_locally(const struct roster *roster, int peer, int
     return *fd >= 0 || errno == ECONNREFUSED ? GCOMM_OK : FAIL_SYSTEM("connect to a rank on this node");
 }
 
+bool dial_glance(const struct roster *roster, int peer, int *fd)
+{
+    return roster_is_on_this_node(roster, peer) ? connect_locally(roster, peer, fd) == GCOMM_OK && *fd < 0
+                                                : dial_tcp_glance(roster, peer, fd);
+}
+
 bool dial_is_refused(const struct roster *roster, int peer)
 {
-    if (!roster_is_on_this_node(roster, peer))
-        return dial_tcp_is_refused(roster, peer);
     int fd;
-    if (connect_locally(roster, peer, &fd) != GCOMM_OK)
-        return false;
+    bool is_refused = dial_glance(roster, peer, &fd);
     descriptor_close(fd);
-    return fd < 0;
+    return is_refused;
 }
 
 struct dial {

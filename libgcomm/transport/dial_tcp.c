@@ -101,6 +101,11 @@ static gcomm_status_t fail_to_connect(const struct roster *roster, int peer, int
     errno = error;
     if (error == EMFILE)
         return FAIL_SYSTEM("connect to another node");
+    if (roster->is_for_meeting)
+        return FAIL(GCOMM_ERR_BOOT,
+                    "cannot reach the process that made the unique id at %s; unless it has ended, or the id "
+                    "has been used already, " RACE_FIX,
+                    tried);
     bool may_have_ended = roster->daemon < 0 && error == ECONNREFUSED;
     return FAIL(may_have_ended ? GCOMM_ERR_PEER : GCOMM_ERR_SYSTEM,
                 "rank %d cannot reach rank %d on %s at %s; %s" RACE_FIX, roster->rank, peer,
@@ -199,13 +204,11 @@ static bool is_refused_everywhere(const struct roster *roster, int peer)
     return !race_is_connected(&race) && race_error(&race) == ECONNREFUSED;
 }
 
-bool dial_tcp_is_refused(const struct roster *roster, int peer)
+bool dial_tcp_glance(const struct roster *roster, int peer, int *fd)
 {
+    *fd = -1;
+    if (!recall(roster, peer) && is_refused_everywhere(roster, peer))
+        return true;
     const struct in6_addr *address = recall(roster, peer);
-    if (!address)
-        return is_refused_everywhere(roster, peer);
-    int fd;
-    bool is_refused = connect_at(roster, peer, address, LOOK_MS, &fd) == GCOMM_OK && fd < 0;
-    descriptor_close(fd);
-    return is_refused;
+    return address && connect_at(roster, peer, address, LOOK_MS, fd) == GCOMM_OK && *fd < 0;
 }

@@ -7,5 +7,5 @@
 /* Sets `fd` to -1 if the rank is gone. */
 gcomm_status_t dial_tcp(struct waiter waiter, int peer, int *fd);
 
-/* It takes about 1.5 s if an address says nothing. */
-bool dial_tcp_is_refused(const struct roster *roster, int peer);
+/* As dial_glance. It takes about 1.5 s if an address says nothing. */
+bool dial_tcp_glance(const struct roster *roster, int peer, int *fd);

@@ -10,6 +10,9 @@ struct link_key {
     uint32_t epoch, purpose, from, to;
 };
 
+/* The purpose of a call that makes no link. The answer is followed by the struct farewell of rank `to`. */
+#define GREETING_INQUIRY UINT32_MAX
+
 struct greeting {
     struct greeting_claims {
         struct link_key key;

@@ -3,12 +3,14 @@
 #include "libgcomm/base/backoff.h"
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/transport/dial.h"
+#include "libgcomm/transport/inquiry.h"
 
 #include <errno.h>
 #include <poll.h>
 
 enum {
     AWAIT_LOOK_MS = 25,
+    INQUIRY_NS = 200 * 1000 * 1000,
 };
 
 static struct link_key key_of(const struct channel *channel, int from, int to)
@@ -21,9 +23,53 @@ bool channel_peer_is_gone(const struct channel *channel, int peer)
 {
     const struct roster *roster = channel_roster(channel);
     int process = channel_process(channel, peer);
+    if (channel->waiter.standing->leaver == peer + 1)
+        return true;
     if (process == roster->rank)
         return false;
     return roster->daemon < 0 ? dial_is_refused(roster, process) : roster_has_departed(roster, process);
+}
+
+static gcomm_status_t inquire(const struct channel *channel, int peer, struct farewell *farewell)
+{
+    struct standing *standing = channel->waiter.standing;
+    *farewell = (struct farewell){0};
+    if (!standing->is_loose || peer == channel->rank)
+        return GCOMM_OK;
+    *farewell = inquiry_make(standing->roster, channel_process(channel, peer), standing->id, peer);
+    standing->asked_ns = clock_now_ns();
+    if (farewell->status != GCOMM_OK)
+        return standing_share_failure(standing, farewell->status, farewell->text);
+    if (*farewell->text)
+        standing->leaver = peer + 1;
+    if (farewell->has_quit)
+        standing->quitter = peer + 1;
+    return GCOMM_OK;
+}
+
+gcomm_status_t channel_inquire(const struct channel *channel, int peer)
+{
+    return inquire(channel, peer, &(struct farewell){0});
+}
+
+gcomm_status_t channel_check_wait(const struct channel *channel, int peer, int64_t since_ns)
+{
+    const struct standing *standing = channel->waiter.standing;
+    TRY(standing_check_wait(channel->waiter, channel_process(channel, peer), since_ns));
+    return standing->is_loose && clock_now_ns() - MAX(since_ns, standing->asked_ns) >= INQUIRY_NS
+               ? channel_inquire(channel, peer)
+               : GCOMM_OK;
+}
+
+gcomm_status_t channel_fail_missing(const struct channel *channel, int peer)
+{
+    struct farewell farewell;
+    TRY(inquire(channel, peer, &farewell));
+    if (!*farewell.text)
+        return standing_fail_missing(channel->waiter.standing, channel_process(channel, peer));
+    return FAIL(GCOMM_ERR_PEER, "rank %d on %s %s while rank %d was waiting for it", peer,
+                roster_node_name(channel_roster(channel), channel_process(channel, peer)), farewell.text,
+                channel->rank);
 }
 
 gcomm_status_t channel_dial(const struct channel *channel, int peer, int *fd)
@@ -108,8 +154,10 @@ gcomm_status_t channel_read_post(const struct channel *channel, int peer, int li
 gcomm_status_t channel_fail_mismatch(const struct channel *channel, struct call call, int peer,
                                      struct call peers_call)
 {
-    return FAIL(GCOMM_ERR_MISMATCH, "%s",
-                call_describe_mismatch(channel_roster(channel)->rank, call, channel_process(channel, peer),
-                                       peers_call)
-                    .text);
+    int own = channel_roster(channel)->rank, other = channel_process(channel, peer);
+    /* Two ranks of one process differ only in the team. */
+    bool by_team = own == other && channel->waiter.standing->is_loose;
+    return FAIL(
+        GCOMM_ERR_MISMATCH, "%s",
+        call_describe_mismatch(by_team ? channel->rank : own, call, by_team ? peer : other, peers_call).text);
 }

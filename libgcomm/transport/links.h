@@ -45,6 +45,12 @@ static inline gcomm_status_t channel_await_post(const struct channel *channel, i
 /* For a wait that has lasted. Since a peer may do its part and then leave, look once more after a true. */
 bool channel_peer_is_gone(const struct channel *channel, int peer);
 
+/* The same for a peer whose link is open, and so would show any other end. */
+static inline bool channel_peer_has_quit(const struct channel *channel, int peer)
+{
+    return channel->waiter.standing->quitter == peer + 1;
+}
+
 static inline const struct roster *channel_roster(const struct channel *channel)
 {
     return channel->waiter.standing->roster;
@@ -60,15 +66,14 @@ static inline bool channel_is_local(const struct channel *channel, int peer)
     return roster_is_on_this_node(channel_roster(channel), channel_process(channel, peer));
 }
 
-static inline gcomm_status_t channel_check_wait(const struct channel *channel, int peer, int64_t since_ns)
-{
-    return standing_check_wait(channel->waiter, channel_process(channel, peer), since_ns);
-}
+/* For a wait that has lasted. In a loose team, asks the peer whether it has left, and fails if it has failed.
+ */
+gcomm_status_t channel_inquire(const struct channel *channel, int peer);
 
-static inline gcomm_status_t channel_fail_missing(const struct channel *channel, int peer)
-{
-    return standing_fail_missing(channel->waiter.standing, channel_process(channel, peer));
-}
+/* As standing_check_wait. It inquires now and then. */
+gcomm_status_t channel_check_wait(const struct channel *channel, int peer, int64_t since_ns);
+
+gcomm_status_t channel_fail_missing(const struct channel *channel, int peer);
 
 __attribute__((cold)) gcomm_status_t channel_fail_mismatch(const struct channel *channel, struct call call,
                                                            int peer, struct call peers_call);

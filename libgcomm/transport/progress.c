@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/base/thread.h"
+#include "libgcomm/boot/farewell.h"
 #include "libgcomm/transport/tcp.h"
 
 #include <errno.h>
@@ -44,6 +45,8 @@ struct progress {
     struct caller callers[MAX_CALLERS];
     int caller_count;
     _Atomic int handshake_count;
+    pthread_t thread;
+    atomic_bool is_stopping;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -129,9 +132,14 @@ static bool send_and_park(struct progress *progress, const void *words, size_t s
         return false;
     pthread_mutex_lock(&progress->lock);
     send(end.fd, words, size, MSG_NOSIGNAL);
-    park(progress, link, key, end);
+    /* Nobody would take it, or close it, and its caller would wait for ever. */
+    bool is_wanted = !*farewell_find(key.team_id, (int)key.to).text;
+    if (is_wanted)
+        park(progress, link, key, end);
+    else
+        free(link);
     pthread_mutex_unlock(&progress->lock);
-    return true;
+    return is_wanted;
 }
 
 struct handshake {
@@ -192,6 +200,12 @@ static bool answer_caller(struct progress *progress, int fd, const struct caller
         send(fd, &answer, sizeof answer, MSG_NOSIGNAL);
         return false;
     }
+    if (claims->key.purpose == GREETING_INQUIRY) {
+        struct farewell farewell = farewell_find(claims->key.team_id, (int)claims->key.to);
+        send(fd, &answer, sizeof answer, MSG_NOSIGNAL);
+        send(fd, &farewell, sizeof farewell, MSG_NOSIGNAL);
+        return false;
+    }
     if (caller->is_remote && verbs_needs_handshake(roster))
         return begin_handshake((struct handshake){progress, answer, claims->key, fd});
     return send_and_park(progress, &answer, sizeof answer, claims->key, (struct link_end){.fd = fd});
@@ -226,7 +240,7 @@ static int drop_silent_callers(struct progress *progress)
 static void *serve(void *argument)
 {
     struct progress *progress = argument;
-    for (;;) {
+    while (!progress->is_stopping) {
         int timeout_ms = drop_silent_callers(progress);
         if (poll(progress->polled, POLLED_CALLERS + progress->caller_count, timeout_ms) < 0)
             continue;
@@ -261,8 +275,9 @@ gcomm_status_t progress_start(const struct roster *roster, struct progress **sta
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    gcomm_status_t status =
-        roster_size(roster) > 1 ? thread_start("gcomm-progress", serve, progress, &(pthread_t){0}) : GCOMM_OK;
+    gcomm_status_t status = roster_size(roster) > 1
+                                ? thread_start("gcomm-progress", serve, progress, &progress->thread)
+                                : GCOMM_OK;
     if (status == GCOMM_OK)
         *started = progress;
     else
@@ -277,6 +292,26 @@ static struct link_end unpark(struct parked_link **at)
     *at = link->next;
     free(link);
     return end;
+}
+
+void progress_stop(struct progress *progress)
+{
+    if (!progress)
+        return;
+    if (roster_size(progress->roster) > 1) {
+        progress->is_stopping = true;
+        /* This wakes the thread, and refuses callers from now on. */
+        shutdown(progress->roster->local_listener, SHUT_RDWR);
+        shutdown(progress->roster->tcp_listener, SHUT_RDWR);
+        pthread_join(progress->thread, NULL);
+    }
+    while (progress->caller_count > 0)
+        drop_caller(progress, 0);
+    while (progress->handshake_count > 0)
+        poll(NULL, 0, 1);
+    while (progress->parked)
+        link_end_close(unpark(&progress->parked));
+    free(progress);
 }
 
 static struct link_end find_link(struct progress *progress, struct link_key key)

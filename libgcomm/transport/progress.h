@@ -10,6 +10,9 @@ struct progress;
 
 gcomm_status_t progress_start(const struct roster *roster, struct progress **started);
 
+/* For a roster without gcommd, which is to be released. Takes NULL. */
+void progress_stop(struct progress *progress);
+
 /* Hands over the oldest link with that key, or sets its `fd` to -1 if none comes in time. */
 gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms,
                                   struct link_end *end);

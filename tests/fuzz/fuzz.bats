@@ -29,6 +29,10 @@ fuzz() {
     fuzz greeting progress_take_link dial_rank net_receive_some
 }
 
+@test "the meeting of a unique id" {
+    fuzz meeting usher_start meeting_swap meeting_conclude
+}
+
 @test "the handshake and the records of verbs" {
     fuzz verbs verbs_dial verbs_answer verbs_proof_run verbs_fall_back verbs_link_start verbs_owned_find verbs_check_path
 }

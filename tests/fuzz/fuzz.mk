@@ -28,6 +28,7 @@ node_fuzzer pmi_fuzzer: WRAPPED += machine_load_topology
 config_fuzzer: $(call harness,rewind sample_machine)
 config_fuzzer: WRAPPED += mmap
 greeting_fuzzer: WRAPPED += local_socket_connect poll
+meeting_fuzzer: WRAPPED += pthread_detach
 verbs_fuzzer: $(call harness,verbs_stand_in)
 verbs_fuzzer: WRAPPED += tsearch
 

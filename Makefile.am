@@ -15,6 +15,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE docs scripts tests/scripts
 include common/Makefile.am
 include kernels/Makefile.am
 include libgcomm/Makefile.am
+include libgcomm/nccl/Makefile.am
 include libgcomm/shmem/Makefile.am
 include libgcomm/nvshmem/Makefile.am
 include pmix-server/plan/Makefile.am
@@ -25,6 +26,7 @@ include tools/Makefile.am
 include examples/Makefile.am
 include tests/faults/Makefile.am
 include tests/launch/Makefile.am
+include tests/nccl/Makefile.am
 include tests/nvshmem/Makefile.am
 include tests/plan/Makefile.am
 include tests/runtime/Makefile.am

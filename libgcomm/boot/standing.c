@@ -22,6 +22,7 @@ enum {
 
 static pthread_mutex_t seat_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int64_t in_flight_ns;
+_Thread_local struct chore standing_chore;
 
 static bool is_founder(const struct standing *standing, int process)
 {
@@ -163,6 +164,8 @@ gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since
     wait->peer = peer;
     wait->since_ns = find_idle_since(roster, since_ns, now_ns);
     wait->looked_ns = now_ns;
+    if (standing_chore.run)
+        standing_chore.run(standing_chore.argument);
     if (roster->daemon < 0 && now_ns - since_ns > SLOW_SECONDS * 1000000000LL &&
         atomic_exchange(&standing->slow_since_ns, since_ns) != since_ns)
         notice_slow(roster, peer);

@@ -63,6 +63,12 @@ gcomm_status_t standing_check(struct standing *standing);
  * at most. */
 gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns);
 
+/* What that also does for the thread, if it is set. */
+extern _Thread_local struct chore {
+    void (*run)(const void *argument);
+    const void *argument;
+} standing_chore;
+
 /* For a wait on data that no socket shows. It is then not taken for part of a deadlock. */
 void standing_note_data_in_flight(void);
 

@@ -18,6 +18,7 @@ include libgcomm/Makefile.am
 include libgcomm/nccl/Makefile.am
 include libgcomm/shmem/Makefile.am
 include libgcomm/nvshmem/Makefile.am
+include libgcomm/mpi/Makefile.am
 include pmix-server/plan/Makefile.am
 include pmix-server/Makefile.am
 include spank-plugin/Makefile.am
@@ -28,6 +29,7 @@ include tests/faults/Makefile.am
 include tests/launch/Makefile.am
 include tests/nccl/Makefile.am
 include tests/nvshmem/Makefile.am
+include tests/mpi/Makefile.am
 include tests/plan/Makefile.am
 include tests/runtime/Makefile.am
 include tests/shmem/Makefile.am

@@ -22,7 +22,7 @@
     X(cuStreamGetCaptureInfo_v3) X(cuStreamBatchMemOp) X(cuStreamWaitEvent)                              \
     X(cuDeviceTotalMem) X(cuDeviceGetP2PAttribute) X(cuModuleGetGlobal)                                  \
     X(cuModuleUnload) X(cuStreamCreateWithPriority) X(cuLibraryGetModule)                                \
-    X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventRecord)
+    X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventRecord) X(cuMemcpy2DAsync)
 // clang-format on
 
 /* cuda.h renames functions to their current versions, and these fields with them. */

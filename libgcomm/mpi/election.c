@@ -1,0 +1,171 @@
+#include "libgcomm/mpi/election.h"
+
+#include "libgcomm/mpi/direct.h"
+#include "libgcomm/mpi/runtime.h"
+#include "libgcomm/mpi/teams.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    /* Up to here libgcomm's blocking calls go through the host too. */
+    SMALL_BYTES = 64 << 10,
+    /* Where nobody has GPU buffers the votes thin out, so that they cost host calls next to nothing. */
+    FIRST_PATIENCE = 16,
+    PATIENCE_AFTER_GPU = 256,
+    MOST_SKIPS = 31,
+};
+
+enum ballot {
+    BALLOT_USES_GPU = 1, /* now, or since the last vote */
+    BALLOT_IS_LARGE = 2,
+    BALLOT_OBJECTS = 4,
+};
+
+/* An attribute of each communicator. */
+struct electorate {
+    bool is_in_world;
+    bool has_used_gpu; /* since the last vote */
+    int patience;      /* the votes without a GPU that may yet pass before any is skipped */
+    int skips;
+    int ranks[]; /* in MPI_COMM_WORLD */
+};
+
+static int key;
+
+static bool has_blocks(const struct routine *routine)
+{
+    return routine->pattern != PATTERN_BROADCAST && routine->pattern != PATTERN_REDUCE &&
+           routine->pattern != PATTERN_ALLREDUCE;
+}
+
+/* Only the root knows which buffers count, so all must be small. */
+bool election_is_ruled_out(const struct routine *routine, const word *arguments)
+{
+    uint64_t most_blocks = has_blocks(routine) ? abi_world_size() : 1;
+    for (const struct places *at = routine->places; at < routine->places + SIDE_COUNT; at++) {
+        if (at->buffer < 0 || arguments[at->buffer] == mpi.in_place)
+            continue;
+        uint64_t count = routine->is_large ? (uint64_t)arguments[at->count] : (uint32_t)arguments[at->count];
+        if (at->displacements >= 0 || count > SMALL_BYTES)
+            return false;
+        uint64_t bytes = count * abi_basic_bytes(abi_handle(arguments[at->type]));
+        if ((count && !bytes) || bytes * most_blocks > SMALL_BYTES)
+            return false;
+    }
+    return true;
+}
+
+/* Of all blocks together. */
+static bool is_large(const struct buffers *buffers, enum side side)
+{
+    const struct buffer *buffer = &buffers->sides[side];
+    int64_t count = buffer->count * (has_blocks(buffers->routine) ? buffers->size : 1);
+    for (int rank = 0; buffer->counts.array && rank < buffer->block_count; rank++)
+        count += buffers_block(buffer, rank).count;
+    return count * buffer->datatype.bytes > SMALL_BYTES;
+}
+
+static int forget(handle comm, int own_key, void *electorate, void *state)
+{
+    free(electorate);
+    return 0;
+}
+
+static void make_key(void)
+{
+    mpi.Comm_create_keyval(abi_copy_nothing, forget, &key, NULL);
+}
+
+/* A process that was spawned or connected may be running without gcomm. */
+static bool find_world_ranks(const struct buffers *buffers, int *ranks)
+{
+    handle group = 0, world = 0;
+    int *own = runtime_allocate(routine_name(buffers->routine), buffers->size, sizeof *own);
+    for (int rank = 0; rank < buffers->size; rank++)
+        own[rank] = rank;
+    mpi.Comm_group(buffers->comm, &group);
+    mpi.Comm_group(mpi.world, &world);
+    bool are_all_there = mpi.Group_translate_ranks(group, buffers->size, own, world, ranks) == 0;
+    for (int rank = 0; rank < buffers->size; rank++)
+        are_all_there &= ranks[rank] != mpi.undefined;
+    mpi.Group_free(&group);
+    mpi.Group_free(&world);
+    free(own);
+    return are_all_there;
+}
+
+static struct electorate *find_electorate(const struct buffers *buffers)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct electorate *electorate = NULL;
+    int is_known = false;
+    pthread_once(&once, make_key);
+    mpi.Comm_get_attr(buffers->comm, key, &electorate, &is_known);
+    if (is_known)
+        return electorate;
+    electorate =
+        runtime_allocate(routine_name(buffers->routine), 1, sizeof *electorate + buffers->size * sizeof(int));
+    electorate->is_in_world = find_world_ranks(buffers, electorate->ranks);
+    electorate->patience = FIRST_PATIENCE;
+    mpi.Comm_set_attr(buffers->comm, key, electorate);
+    return electorate;
+}
+
+/* The ranks wait for one another here, inside the MPI, so its pending messages keep moving. */
+static bool vote(const struct buffers *buffers, struct electorate *electorate, unsigned char ballot)
+{
+    unsigned char all;
+    if (mpi.Allreduce(&ballot, &all, 1, mpi.byte, mpi.bitwise_or, buffers->comm))
+        return false;
+    electorate->has_used_gpu = false;
+    electorate->patience =
+        all & BALLOT_USES_GPU ? PATIENCE_AFTER_GPU : MAX(electorate->patience - 1, -MOST_SKIPS);
+    electorate->skips = MAX(-electorate->patience, 0);
+    return all & BALLOT_IS_LARGE && !(all & BALLOT_OBJECTS);
+}
+
+static bool serve_alone(const struct buffers *buffers)
+{
+    struct direct direct;
+    bool is_possible = direct_prepare(buffers, &direct);
+    if (is_possible)
+        direct_run(&direct, NULL);
+    direct_release(&direct);
+    return is_possible;
+}
+
+static bool serve_by_vote(const struct buffers *buffers, bool uses_gpu, unsigned char ballot)
+{
+    const char *function = routine_name(buffers->routine);
+    struct electorate *electorate = find_electorate(buffers);
+    electorate->has_used_gpu |= uses_gpu;
+    if (!electorate->is_in_world || electorate->skips-- > 0)
+        return false;
+    struct direct direct = {0};
+    struct mpi_team *team =
+        uses_gpu && direct_prepare(buffers, &direct)
+            ? teams_acquire(function, electorate->ranks, buffers->size, buffers->rank, direct.context)
+            : NULL;
+    ballot |= (electorate->has_used_gpu ? BALLOT_USES_GPU : 0) | (team ? 0 : BALLOT_OBJECTS);
+    bool is_carried = vote(buffers, electorate, ballot) && team;
+    if (is_carried)
+        direct_run(&direct, teams_open(function, team));
+    if (team)
+        teams_release();
+    direct_release(&direct);
+    return is_carried;
+}
+
+bool election_serve(const struct buffers *buffers, bool uses_gpu)
+{
+    if (buffers->size <= 1 || buffers->is_between_groups)
+        return buffers->size == 1 && !buffers->is_between_groups && uses_gpu && serve_alone(buffers);
+    bool is_alltoallv = buffers->routine->places[SEND].displacements >= 0;
+    bool has_large_data = is_large(buffers, buffers->sides[RECV].block_count ? RECV : SEND) ||
+                          (is_alltoallv && is_large(buffers, SEND));
+    /* The ranks of an alltoallv know only their own sizes. */
+    return (has_large_data || is_alltoallv) && abi_world_size() &&
+           serve_by_vote(buffers, uses_gpu, has_large_data ? BALLOT_IS_LARGE : 0);
+}

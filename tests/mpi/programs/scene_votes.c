@@ -1,0 +1,117 @@
+/* How the ranks come to take the same way. */
+#include "scene.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    COUNT = 40000,
+    THREADS = 3,
+};
+
+static int world_rank(void)
+{
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+/* On the host if `gpu` is NULL. */
+static void sum(int *gpu, int value, MPI_Comm comm)
+{
+    int size, *host = malloc(COUNT * sizeof *host);
+    MPI_Comm_size(comm, &size);
+    CHECK(host);
+    for (int i = 0; i < COUNT; i++)
+        host[i] = value + i;
+    if (gpu)
+        gpu_copy(gpu, host, COUNT * sizeof *host);
+    MPI_Allreduce(MPI_IN_PLACE, gpu ? gpu : host, COUNT, MPI_INT, MPI_SUM, comm);
+    if (gpu)
+        gpu_copy(host, gpu, COUNT * sizeof *host);
+    for (int i = 0; i < COUNT; i++)
+        CHECK(host[i] == size * (value + i));
+    free(host);
+}
+
+/* After many host calls the votes are rare. One GPU buffer between two of them brings them back. */
+void scene_votes(void)
+{
+    int *gpu = gpu_allocate(COUNT * sizeof *gpu), before = scene_direct_calls;
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    for (int i = 0; i < 100; i++)
+        sum(NULL, i, comm);
+    sum(gpu, 1, comm);
+    CHECK(scene_direct_calls == before);
+    for (int i = 0; i < 32; i++)
+        sum(NULL, i, comm);
+    for (int i = 0; i < 4; i++) {
+        sum(gpu, i, comm);
+        sum(world_rank() ? gpu : NULL, i, comm);
+    }
+    CHECK(!gpu_mock_hook() || scene_direct_calls == before + 4);
+}
+
+static void send_from_inside(void)
+{
+    usleep(50 * 1000);
+    MPI_Ssend(&(int){7}, 1, MPI_INT, 0, 1, MPI_COMM_WORLD);
+}
+
+/* Rank 1 needs rank 0's MPI before it comes to the call, and under the mock driver again inside libgcomm. */
+void scene_progress(void)
+{
+    int *gpu = gpu_allocate(COUNT * sizeof *gpu), rank = world_rank(), values[2] = {0, 7};
+    void (**hook)(void) = gpu_mock_hook(), (*usual)(void) = hook ? *hook : NULL;
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    for (int tag = 0; rank == 0 && tag < (hook ? 2 : 1); tag++) {
+        values[tag] = 0;
+        MPI_Irecv(&values[tag], 1, MPI_INT, 1, tag, MPI_COMM_WORLD, &requests[tag]);
+    }
+    if (rank == 1) {
+        usleep(50 * 1000);
+        MPI_Ssend(&(int){7}, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    }
+    if (rank == 1 && hook)
+        *hook = send_from_inside;
+    sum(gpu, 0, MPI_COMM_WORLD);
+    if (hook)
+        *hook = usual;
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+    CHECK(rank != 0 || (values[0] == 7 && values[1] == 7));
+}
+
+static void *work(void *argument)
+{
+    MPI_Comm comm = *(MPI_Comm *)argument;
+    gpu_start();
+    int *gpu = gpu_allocate(COUNT * sizeof *gpu), rank = world_rank();
+    for (int i = 0, echo; i < 10; i++) {
+        MPI_Request request;
+        sum(gpu, i, comm);
+        MPI_Irecv(gpu, 1, MPI_INT, rank, 0, comm, &request);
+        MPI_Send(&i, 1, MPI_INT, rank, 0, comm);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        gpu_copy(&echo, gpu, sizeof echo);
+        CHECK(echo == i);
+    }
+    return NULL;
+}
+
+/* Their communicators have the same ranks, and so one team. */
+void scene_threads(void)
+{
+    MPI_Comm comms[THREADS];
+    pthread_t threads[THREADS];
+    int level;
+    MPI_Query_thread(&level);
+    CHECK(level == MPI_THREAD_MULTIPLE);
+    for (int i = 0; i < THREADS; i++)
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+    for (int i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, work, &comms[i]) == 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}

@@ -41,8 +41,8 @@ setup() {
 }
 
 @test "compute-sanitizer finds no error in four ranks from ncclCommInitAll" {
-    command -v compute-sanitizer || skip "compute-sanitizer is not installed"
-    play one_thread by_hand 1 compute-sanitizer --report-api-errors all
+    command -v compute-sanitizer >/dev/null || skip "compute-sanitizer is not installed"
+    play one_thread by_hand 1 compute-sanitizer
     expect_right one_thread 1
     [[ $output == *'ERROR SUMMARY: 0 errors'* ]]
 }

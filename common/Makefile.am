@@ -44,7 +44,7 @@ common_liblaunch_la_SOURCES = \
 	common/wait_status.h
 common_liblaunch_la_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DINSTALL_LIBEXEC='"$(pkglibexecdir)"' -DINSTALL_SYSCONF='"$(sysconfdir)"' \
-	-DINSTALL_PKGLIB='"$(pkglibdir)"'
+	-DINSTALL_PKGLIB='"$(pkglibdir)"' -DINSTALL_PLUGIN='"$(libdir)/slurm"'
 
 # Empty without the CUDA Toolkit.
 noinst_LTLIBRARIES += common/libcudadriver.la

@@ -45,5 +45,6 @@ void install_locate(const char *own_file, const char *configured_folder, struct 
     follow(own_file, configured_folder, INSTALL_LIBEXEC "/gcommd", install->daemon);
     follow(own_file, configured_folder, INSTALL_LIBEXEC "/gcomm-conf", install->conf_reader);
     follow(own_file, configured_folder, INSTALL_SYSCONF "/gcomm.conf", install->conf);
+    follow(own_file, configured_folder, INSTALL_PLUGIN "/" INSTALL_PLUGIN_FILE, install->plugin);
     follow(own_file, configured_folder, INSTALL_PKGLIB, install->libraries);
 }

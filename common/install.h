@@ -3,10 +3,16 @@
 
 #include <limits.h>
 
+#define INSTALL_PLUGIN_FILE "spank_gcomm.so"
+
+/* In that file, followed by gcomm's version and SLURM_VERSION_NUMBER, so that nobody need load it to know. */
+#define INSTALL_PLUGIN_MARK "spank_gcomm was built as "
+
 struct install {
     char daemon[PATH_MAX];
     char conf_reader[PATH_MAX];
     char conf[PATH_MAX];
+    char plugin[PATH_MAX];
     char libraries[PATH_MAX]; /* the folder of those that stand in for another product's */
 };
 

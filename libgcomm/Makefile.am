@@ -8,6 +8,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/api/batch.c libgcomm/api/batch.h \
 	libgcomm/api/collectives.c \
 	libgcomm/api/for_mpi.c libgcomm/api/for_mpi.h \
+	libgcomm/api/examination.c libgcomm/api/examination.h \
 	libgcomm/api/group.c libgcomm/api/group.h \
 	libgcomm/api/loose.h libgcomm/api/loose_join.c libgcomm/api/loose_teams.c \
 	libgcomm/api/memory.c \

@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR Apache-2.0 */
 /* Slurm ignores what an optional plugin's hooks return, so those that fail print and exit instead. */
+#include "common/install.h"
 #include "spank-plugin/client.h"
 #include "spank-plugin/stepd.h"
 
 SPANK_PLUGIN(gcomm, 1)
+
+#define QUOTED(text) #text
+#define VALUE_OF(name) QUOTED(name)
+__attribute__((used)) static const char mark[] =
+    INSTALL_PLUGIN_MARK PACKAGE_VERSION " " VALUE_OF(SLURM_VERSION_NUMBER);
 
 #define HOOK(name)                                                                                  \
     int slurm_spank_##name(spank_t spank __attribute__((unused)), int argc __attribute__((unused)), \

@@ -1,10 +1,22 @@
 bin_PROGRAMS += tools/gcomm
-tools_gcomm_SOURCES = tools/main.c tools/run.c tools/run.h tools/run_options.c tools/run_options.h
+tools_gcomm_SOURCES = tools/main.c tools/run.c tools/run.h tools/run_options.c tools/run_options.h \
+	tools/capture.c tools/capture.h
 tools_gcomm_CPPFLAGS = $(AM_CPPFLAGS) -DINSTALL_BIN='"$(bindir)"'
 # Finds the library in a prefix that has been moved.
 tools_gcomm_LDFLAGS = -Wl,-rpath,'$$ORIGIN'/"$$(realpath -m --relative-to='$(bindir)' '$(libdir)')"
 tools_gcomm_LDADD = tools/bench/libbench.la tools/libplancommand.la tools/libstatuscommand.la \
-	common/liblaunch.la common/libcommon.la
+	tools/libdoctorcommand.la common/libreach.la common/liblaunch.la common/libcommon.la
+
+noinst_LTLIBRARIES += tools/libdoctorcommand.la
+tools_libdoctorcommand_la_SOURCES = \
+	tools/doctor/checks.h \
+	tools/doctor/doctor.c tools/doctor/doctor.h \
+	tools/doctor/findings.c tools/doctor/findings.h \
+	tools/doctor/gpus.c \
+	tools/doctor/network.c \
+	tools/doctor/plugin.c \
+	tools/doctor/slurm.c tools/doctor/slurm.h
+tools_libdoctorcommand_la_CPPFLAGS = $(tools_gcomm_CPPFLAGS) -DINSTALL_PLUGIN='"$(libdir)/slurm"' $(CUDA_CPPFLAGS)
 
 noinst_LTLIBRARIES += tools/libstatuscommand.la
 tools_libstatuscommand_la_SOURCES = \

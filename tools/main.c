@@ -1,5 +1,6 @@
 /* The gcomm command. */
 #include "tools/bench/bench.h"
+#include "tools/doctor/doctor.h"
 #include "tools/plan.h"
 #include "tools/run.h"
 #include "tools/status/status.h"
@@ -20,6 +21,7 @@ static const struct command {
     {"run", run_command, "Start ranks on this machine, without Slurm"},
     {"plan", plan_command, "Show where ranks would be placed on a node"},
     {"status", status_command, "Show what a job's ranks are doing, and who waits for whom"},
+    {"doctor", doctor_command, "Check this node, and say how to mend what is wrong"},
     {"bench", bench_command, "Time collectives, and check their results"},
 };
 

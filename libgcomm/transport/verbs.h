@@ -13,6 +13,9 @@ enum {
 
 struct verbs_link;
 
+/* Names the ports that links would use; none if the node has no card. Errors are to follow its name. */
+gcomm_status_t verbs_name_ports(char *names, size_t size);
+
 /* Whether the greeting on a link between nodes is followed by a handshake. */
 bool verbs_needs_handshake(const struct roster *roster);
 

@@ -7,6 +7,17 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+#define ABSENCE                                                                                          \
+    "has a gcomm that was built without verbs; install libibverbs-dev or rdma-core-devel, and build it " \
+    "again"
+
+gcomm_status_t verbs_name_ports(char *names, size_t size)
+{
+    static const struct roster alone;
+    *names = '\0';
+    return verbs_node_has_card(&alone) ? FAIL(GCOMM_ERR_UNSUPPORTED, ABSENCE) : GCOMM_OK;
+}
+
 bool verbs_needs_handshake(const struct roster *roster)
 {
     return false;
@@ -18,10 +29,7 @@ gcomm_status_t verbs_dial(struct waiter waiter, int peer, int fd, struct verbs_l
     char cause[CLAIM_TEXT_SIZE];
     if (roster->transport == TRANSPORT_TCP)
         return GCOMM_OK;
-    snprintf(cause, sizeof cause,
-             "%s has a gcomm that was built without verbs; install libibverbs-dev or rdma-core-devel, and "
-             "build it again",
-             roster_node_name(roster, roster->rank));
+    snprintf(cause, sizeof cause, "%s " ABSENCE, roster_node_name(roster, roster->rank));
     return verbs_fall_back(roster, cause, verbs_node_has_card(roster));
 }
 

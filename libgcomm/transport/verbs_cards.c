@@ -1,6 +1,7 @@
 #include "libgcomm/transport/verbs_cards.h"
 
 #include "libgcomm/base/descriptor.h"
+#include "libgcomm/transport/verbs.h"
 #include "libgcomm/transport/verbs_budget.h"
 #include "libgcomm/transport/verbs_choice.h"
 
@@ -227,4 +228,16 @@ enum verbs_verdict verbs_cards_list(const struct roster *roster, struct verbs_po
 const struct verbs_card *verbs_card_of_port(int port)
 {
     return &cards[card_of_port[port]];
+}
+
+gcomm_status_t verbs_name_ports(char *names, size_t size)
+{
+    static const struct roster alone;
+    struct verbs_ports ports;
+    enum verbs_verdict found = verbs_cards_list(&alone, &ports);
+    *names = '\0';
+    for (size_t i = 0, length = 0; i < ports.count && length < size; i++)
+        length += snprintf(names + length, size - length, "%s%s:%d", i ? ", " : "", ports.ports[i].card,
+                           ports.ports[i].number);
+    return found == VERBS_USABLE || found == VERBS_NO_CARD ? GCOMM_OK : GCOMM_ERR_SYSTEM;
 }

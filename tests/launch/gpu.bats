@@ -48,6 +48,12 @@ expect_ring() {
     expect_ranks 2 'ran without MPS'
 }
 
+@test "gcomm doctor finds the GPU in order" {
+    run in_sandbox srun --gpus=1 gcomm doctor
+    [[ $output == *'ok      GPUs      1, with a driver'* ]]
+    ((status == 0))
+}
+
 @test "--gcomm-mps gives the ranks a private server, and ends it" {
     run in_sandbox srun -n2 --gpus=1 --gcomm-mps bash -c '
         ./context || exit

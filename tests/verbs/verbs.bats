@@ -20,6 +20,13 @@ teardown_file() {
     expect_lines ''
 }
 
+@test "gcomm doctor finds the ports, and a limit on locked memory that is too low for them" {
+    run in_guest step gcomm doctor
+    [[ $output == *'n1: ok      RDMA      rxe'?:1* ]]
+    run in_guest step prlimit --memlock=65536 gcomm doctor --quiet
+    [[ $output == *'PROBLEM RDMA      the node lets a rank lock only 64 KiB of memory; set '* ]]
+}
+
 @test "collectives are right" {
     run on_rails 3 env SWEEP_MOST_KIB=100 "$SWEEP" 1 10 host
     expect_lines '3 ranks are right'

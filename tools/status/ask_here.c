@@ -47,7 +47,7 @@ static void ask(const char *name, const char *label, struct steps *steps)
     if (size > 0 && (answer.version != STATUS_VERSION || file < 0))
         errx(EXIT_FAILURE, "step %s runs another release of gcomm; use that release's command", label);
     if (size > 0)
-        steps_add(steps, label, file);
+        steps_add(steps, label, capture_read_file(file));
 }
 
 void ask_here(const char *wanted, struct steps *steps)

@@ -50,7 +50,7 @@ static double seconds_of(const char *cell)
 static char *write_row(char *const *cells)
 {
     char *row;
-    FILE *stream = steps_must(open_memstream(&row, &(size_t){0}));
+    FILE *stream = capture_must(open_memstream(&row, &(size_t){0}));
     bool is_in_call = !is_empty(cells[STATUS_WAITED_MS]);
     for (int i = 0; i <= STATUS_STATE; i++)
         fprintf(stream, "%s\t", cells[i]);
@@ -72,7 +72,7 @@ static void print_table(char *rest)
     char **rows = NULL, *cells[STATUS_CELL_COUNT];
     size_t count = 0;
     while (take_row(&rest, cells)) {
-        rows = steps_must(reallocarray(rows, count + 1, sizeof *rows));
+        rows = capture_must(reallocarray(rows, count + 1, sizeof *rows));
         rows[count++] = write_row(cells);
     }
     if (count)
@@ -119,7 +119,7 @@ void print_status_json(const struct steps *steps)
             json_array_append_new(ranks, rank);
         }
     }
-    json_dumpf(steps_must(whole), stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    json_dumpf(capture_must(whole), stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
     putchar('\n');
     json_decref(whole);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/status.h"
+#include "tools/capture.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,13 +17,7 @@ struct steps {
     size_t count;
 };
 
-/* Takes the rows from a file, and closes it. */
-void steps_add(struct steps *steps, const char *label, int file);
+/* It takes `rows`, which came from malloc. */
+void steps_add(struct steps *steps, const char *label, char *rows);
 
 bool steps_have(const struct steps *steps, const char *label);
-
-/* Reads a file from its start, and closes it. The caller frees the text. */
-char *steps_read_file(int file);
-
-/* Ends the command if memory has run out. */
-void *steps_must(void *allocated) __attribute__((returns_nonnull));

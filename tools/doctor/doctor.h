@@ -1,0 +1,4 @@
+/* gcomm doctor */
+#pragma once
+
+int doctor_command(int argc, char **argv);

@@ -24,6 +24,8 @@ include pmix-server/Makefile.am
 include spank-plugin/Makefile.am
 include tools/bench/Makefile.am
 include tools/Makefile.am
+include etc/Makefile.am
+include docs/Makefile.am
 include examples/Makefile.am
 include tests/faults/Makefile.am
 include tests/launch/Makefile.am

@@ -1,6 +1,12 @@
 examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/allreduce.c examples/allreduce_gpu.c examples/halo.c examples/survivors.c \
-	examples/shmem_ring.c examples/nvshmem_jacobi.cu examples/nvshmem_ring.cu
+	examples/shmem_ring.c examples/nvshmem_jacobi.cu examples/nvshmem_ring.cu examples/CMakeLists.txt
+examples_DATA = examples/installed/Makefile
+EXTRA_DIST += examples/Makefile.installed
+CLEANFILES += $(examples_DATA)
+
+examples/installed/Makefile: examples/Makefile.installed
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp -f $< $@
 
 noinst_PROGRAMS += examples/allreduce
 examples_allreduce_LDADD = libgcomm/libgcomm.la

@@ -16,13 +16,3 @@ spank_plugin_spank_gcomm_la_LIBADD = common/liblaunch.la common/libcommon.la
 spank_plugin_spank_gcomm_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/spank-plugin/exports.map
 endif
-
-# Samples, so that installing never overwrites a site's own files.
-sampledir = $(pkgdatadir)/etc
-dist_sample_DATA = etc/gcomm.conf
-sample_DATA = etc/plugstack.conf
-CLEANFILES += etc/plugstack.conf
-EXTRA_DIST += etc/plugstack.conf.in scripts/bench-startup scripts/sandbox scripts/sandbox.d
-
-etc/plugstack.conf: etc/plugstack.conf.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) etc && sed 's|@libdir[@]|$(libdir)|' $(srcdir)/etc/plugstack.conf.in >$@

@@ -9,7 +9,7 @@ SCENES=(elements flood atomics watches teams graph heap transfers moves reductio
 
 setup() {
     has_gpu || skip "there is no GPU, or no CUDA in this build"
-    export CUDA_VISIBLE_DEVICES=0 SANDBOX_TIMEOUT=60
+    export CUDA_VISIBLE_DEVICES=0 SANDBOX_TIMEOUT=60 GCOMM_TIMEOUT=${GCOMM_TIMEOUT:-30}
 }
 
 teardown() {

@@ -1,0 +1,26 @@
+# cmake -S THIS_FOLDER -B build && cmake --build build && srun -n4 --gcomm build/allreduce
+cmake_minimum_required(VERSION 3.18)
+project(gcomm_examples C)
+find_package(gcomm 0.1 REQUIRED)
+
+foreach(name allreduce halo survivors)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} gcomm::gcomm)
+endforeach()
+
+add_executable(shmem_ring shmem_ring.c)
+target_link_libraries(shmem_ring gcomm::shmem)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER AND TARGET gcomm::nvshmem)
+    set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "GPU targets")
+    enable_language(CUDA)
+    find_package(CUDAToolkit REQUIRED)
+    add_executable(allreduce_gpu allreduce_gpu.c)
+    target_link_libraries(allreduce_gpu gcomm::gcomm CUDA::cudart)
+    foreach(name nvshmem_jacobi nvshmem_ring)
+        add_executable(${name} ${name}.cu)
+        target_link_libraries(${name} gcomm::nvshmem)
+    endforeach()
+endif()

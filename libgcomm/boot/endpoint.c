@@ -32,19 +32,22 @@ gcomm_status_t endpoint_open(struct roster *roster, bool listens, struct opening
     return roster->tcp_listener < 0 ? FAIL_SYSTEM("open this rank's endpoint") : GCOMM_OK;
 }
 
-static int compare_names(const void *left, const void *right)
+/* Containers, and machines made from one image, may share a name. */
+static int compare_nodes(const void *left, const void *right)
 {
-    return memcmp(left, right, STEP_NAME_SIZE);
+    const struct step_node *a = left, *b = right;
+    uint64_t a_id = a->contact.host_id, b_id = b->contact.host_id;
+    return a_id != b_id ? (a_id > b_id) - (a_id < b_id) : memcmp(a->name, b->name, sizeof a->name);
 }
 
-/* Adds the endpoint's node to the table, unless `known`, a tree of the nodes' names, has it. */
+/* Adds the endpoint's node to the table, unless `known`, a tree of its nodes, has it. */
 static gcomm_status_t find_node(const struct endpoint *endpoint, void **known, struct step_table *table,
                                 uint32_t *node)
 {
     struct step_node *nodes = step_table_nodes(table), *next = &nodes[table->node_count];
     *next = (struct step_node){.contact = endpoint->contact};
     memcpy(next->name, endpoint->node, sizeof next->name - 1);
-    struct step_node **found = tsearch(next, known, compare_names);
+    struct step_node **found = tsearch(next, known, compare_nodes);
     if (!found)
         return FAIL_SYSTEM("allocate the table of ranks");
     table->node_count += *found == next;
@@ -52,9 +55,9 @@ static gcomm_status_t find_node(const struct endpoint *endpoint, void **known, s
     return GCOMM_OK;
 }
 
-static void leave_alone(void *name)
+static void leave_alone(void *node)
 {
-    (void)name;
+    (void)node;
 }
 
 /* The table has room for as many nodes as ranks. What is left over is never touched, and costs no memory. */

@@ -9,7 +9,9 @@
 #include "libgcomm/transport/meeting.h"
 #include "libgcomm/transport/usher.h"
 
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,6 +28,7 @@ enum name {
 struct applicant {
     int64_t names[NAME_COUNT];
     uint64_t has_gpu;
+    struct auth_nonce nonce; /* the first rank's goes into their key */
 };
 
 /* The arrays are by rank. */
@@ -55,7 +58,9 @@ static struct applicant apply(bool has_gpu)
     pthread_once(&once, name_process);
     memcpy(&random, &process_nonce, sizeof random);
     /* A child has its parent's nonce. */
-    return (struct applicant){{(int64_t)call_mix(random, getpid()), roster_task_rank()}, has_gpu};
+    struct applicant own = {{(int64_t)call_mix(random, getpid()), roster_task_rank()}, .has_gpu = has_gpu};
+    auth_new_nonce(&own.nonce);
+    return own;
 }
 
 struct sorting {
@@ -146,13 +151,24 @@ static gcomm_status_t try_step(struct joining *joining)
     return GCOMM_OK;
 }
 
+/* The id alone must not give it away, since programs log their ids. */
+static void derive_key(const struct joining *joining, struct auth_key *key)
+{
+    uint64_t words[2];
+    char purpose[sizeof "ranks " + 2 * sizeof words];
+    _Static_assert(sizeof words == sizeof(struct auth_nonce), "all of it counts");
+    memcpy(words, &joining->applicants->nonce, sizeof words);
+    snprintf(purpose, sizeof purpose, "ranks %016" PRIx64 "%016" PRIx64, words[0], words[1]);
+    auth_derive_key(&joining->id.key, purpose, key);
+}
+
 static gcomm_status_t form_circle(struct joining *joining, int process_count)
 {
     const struct member *members = joining->members;
     struct endpoint *all = joining->records;
     struct auth_key key;
     struct circle *circle;
-    auth_derive_key(&joining->id.key, "ranks", &key);
+    derive_key(joining, &key);
     TRY(circle_open(&key, &circle));
     joining->roster = &circle->roster;
     TRY(meeting_swap(&joining->meeting, &circle->opening.own, sizeof *all, all));

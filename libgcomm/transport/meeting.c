@@ -6,8 +6,16 @@
 #include "libgcomm/base/descriptor.h"
 #include "libgcomm/transport/dial.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+
+enum {
+    SECOND_NS = 1000 * 1000 * 1000,
+    LONGEST_LOOK_NS = SECOND_NS, /* a longer gap means that the process was suspended */
+    MARGIN_NS = SECOND_NS,       /* an usher that runs speaks first, and names the late ranks */
+    GRACE_NS = SECOND_NS,        /* only a rank that reaches the usher can tell the others that it gives up */
+};
 
 static gcomm_status_t fail_without_usher(void)
 {
@@ -16,34 +24,79 @@ static gcomm_status_t fail_without_usher(void)
                 "live until every rank has joined");
 }
 
-static gcomm_status_t dial_usher(const struct roster *roster, int *fd)
+static gcomm_status_t check_wait(struct meeting *meeting, int64_t grace_ns)
+{
+    int64_t now_ns = clock_now_ns();
+    meeting->waited_ns += MIN(now_ns - meeting->looked_ns, LONGEST_LOOK_NS);
+    meeting->looked_ns = now_ns;
+    if (*meeting->is_called_off && meeting->waited_ns >= grace_ns)
+        return FAIL(GCOMM_ERR_PEER, "rank %d gave up before every rank had joined", meeting->rank);
+    if (meeting->timeout && meeting->waited_ns >= (int64_t)meeting->timeout * SECOND_NS + MARGIN_NS)
+        return FAIL(GCOMM_ERR_TIMEOUT,
+                    "rank %d has waited %d s for an answer from the process that made the unique id; "
+                    "GCOMM_TIMEOUT ends the wait",
+                    meeting->rank, (int)(meeting->waited_ns / SECOND_NS));
+    return GCOMM_OK;
+}
+
+struct dialing {
+    struct meeting *meeting;
+    struct standing *standing;
+};
+
+/* A verdict ends the dial's waits. */
+static void watch_dial(const void *argument)
+{
+    const struct dialing *dialing = argument;
+    gcomm_status_t status = check_wait(dialing->meeting, GRACE_NS);
+    if (status == GCOMM_OK)
+        return;
+    snprintf(dialing->standing->verdict_text, sizeof dialing->standing->verdict_text, "%s", error_message());
+    dialing->standing->verdict = status;
+}
+
+static gcomm_status_t dial_usher(struct meeting *meeting, const struct roster *roster)
 {
     struct standing standing = {.roster = roster};
+    struct dialing dialing = {meeting, &standing};
+    struct chore earlier = standing_chore;
     TRY(standing_open(&standing, "a meeting"));
-    TRY(dial_rank((struct waiter){&standing, BOARD_HOST}, UNIQUE_ID_MAKER, (struct link_key){0}, fd));
-    if (*fd < 0)
+    meeting->looked_ns = clock_now_ns();
+    standing_chore = (struct chore){watch_dial, &dialing};
+    gcomm_status_t status = dial_rank((struct waiter){&standing, BOARD_HOST}, UNIQUE_ID_MAKER,
+                                      (struct link_key){0}, &meeting->fd);
+    standing_chore = earlier;
+    TRY(status);
+    if (meeting->fd < 0)
         return fail_without_usher();
-    keepalive_limit(*fd, (int)roster->node_timeout);
+    keepalive_limit(meeting->fd, (int)roster->node_timeout);
+    /* The usher may begin to count only now. */
+    meeting->looked_ns = clock_now_ns();
+    meeting->waited_ns = 0;
     return GCOMM_OK;
 }
 
 gcomm_status_t meeting_enter(struct meeting *meeting, const struct unique_id *id)
 {
     struct roster roster;
+    struct settings settings = {0};
+    char error[SETTINGS_ERROR_SIZE];
     meeting->fd = -1;
+    if (!settings_read_variables(&settings, error))
+        return FAIL(GCOMM_ERR_BOOT, "%s", error);
+    meeting->timeout = settings_number(&settings, SETTING_TIMEOUT);
     gcomm_status_t status = unique_id_read(id, &roster);
     if (status == GCOMM_OK)
-        status = dial_usher(&roster, &meeting->fd);
+        status = dial_usher(meeting, &roster);
     roster_release(&roster);
     return status;
 }
 
 /* The usher names the ranks that are late. */
-static gcomm_status_t receive(const struct meeting *meeting, void *message, size_t size)
+static gcomm_status_t receive(struct meeting *meeting, void *message, size_t size)
 {
     for (size_t received = 0; received < size;) {
-        if (*meeting->is_called_off)
-            return FAIL(GCOMM_ERR_PEER, "rank %d gave up before every rank had joined", meeting->rank);
+        TRY(check_wait(meeting, 0));
         if (!await_readable(meeting->fd, BACKOFF_LONGEST_SLEEP_MS))
             continue;
         ssize_t length =
@@ -56,12 +109,12 @@ static gcomm_status_t receive(const struct meeting *meeting, void *message, size
 }
 
 /* The usher hangs up once it has answered everyone. If this process is its own, it may exit only then. */
-static void await_end(const struct meeting *meeting)
+static void await_end(struct meeting *meeting)
 {
     receive(meeting, &(char){0}, 1);
 }
 
-gcomm_status_t meeting_swap(const struct meeting *meeting, const void *own, size_t bytes, void *all)
+gcomm_status_t meeting_swap(struct meeting *meeting, const void *own, size_t bytes, void *all)
 {
     struct {
         struct meeting_request head;
@@ -78,7 +131,7 @@ gcomm_status_t meeting_swap(const struct meeting *meeting, const void *own, size
     return FAIL(MIN(answer.status, GCOMM_ERR_TIMEOUT), "%.*s", (int)sizeof answer.text, answer.text);
 }
 
-gcomm_status_t meeting_conclude(const struct meeting *meeting)
+gcomm_status_t meeting_conclude(struct meeting *meeting)
 {
     TRY(meeting_swap(meeting, "", 0, NULL));
     await_end(meeting);

@@ -23,15 +23,17 @@ struct meeting {
     int size, rank;
     const atomic_bool *is_called_off;
     int fd;
+    long timeout; /* in seconds, or 0 */
+    int64_t looked_ns, waited_ns;
 };
 
 /* With the first three fields set. Call meeting_leave whatever happens. */
 gcomm_status_t meeting_enter(struct meeting *meeting, const struct unique_id *id);
 
 /* Waits for every rank. `all` has room for their records. */
-gcomm_status_t meeting_swap(const struct meeting *meeting, const void *own, size_t bytes, void *all);
+gcomm_status_t meeting_swap(struct meeting *meeting, const void *own, size_t bytes, void *all);
 
 /* The last round. */
-gcomm_status_t meeting_conclude(const struct meeting *meeting);
+gcomm_status_t meeting_conclude(struct meeting *meeting);
 
 void meeting_leave(struct meeting *meeting);

@@ -50,10 +50,26 @@ bool preload_find(void)
     return true;
 }
 
+/* Ranks meet by a unique id before they know that they are in a step, so only variables reach them. */
+static void export_settings(struct task *task)
+{
+    static const enum setting_id ids[] = {SETTING_PORTS,   SETTING_INTERFACES,   SETTING_TRANSPORT,
+                                          SETTING_TIMEOUT, SETTING_NODE_TIMEOUT, SETTING_SLOW_NOTICE};
+    for (size_t i = 0; i < sizeof ids / sizeof *ids; i++) {
+        const struct setting *setting = &settings_table[ids[i]];
+        const char *own = environment_get(task, setting->variable);
+        /* What the user set stays theirs, and so reaches an inner launcher. */
+        if (!settings_is(&step.launch.settings, ids[i], own && *own ? own : setting->fallback))
+            environment_set(task, setting->variable, "%s", settings_text(&step.launch.settings, ids[i]));
+    }
+}
+
 void preload_export(struct task *task)
 {
     if (!paths)
         return;
+    if (settings_lists(&step.launch.settings, SETTING_PROVIDE, "nccl"))
+        export_settings(task);
     /* Sanitizers and profilers must come first, but another NCCL must not. */
     const char *own = environment_get(task, "LD_PRELOAD");
     char *all = !own || !*own               ? support_format("%s", paths)

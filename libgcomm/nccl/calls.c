@@ -29,22 +29,21 @@ static ncclResult_t end(const char *function, ncclComm_t comm, ncclResult_t resu
     face_settle(NULL, comm->device.context ? gcomm_##name##_on_stream(__VA_ARGS__, comm->team, stream) \
                                            : gcomm_##name(__VA_ARGS__, comm->team))
 
-/* `call` may use `terms`. */
-#define BODY(op, call)                                                             \
-    {                                                                              \
-        struct terms terms;                                                        \
-        CHECK(group_note(comm_hold_team(FUNCTION, comm)));                         \
-        ncclResult_t result = translate(FUNCTION, comm, type, op, stream, &terms); \
-        return end(FUNCTION, comm, result == ncclSuccess ? (call) : result);       \
+/* `call` may use `terms`. An empty one needs no partner. */
+#define BODY(op, call)                                                                \
+    {                                                                                 \
+        struct terms terms;                                                           \
+        CHECK(group_note(comm_hold_team(FUNCTION, comm)));                            \
+        ncclResult_t result = translate(FUNCTION, comm, type, op, stream, &terms);    \
+        return end(FUNCTION, comm, result == ncclSuccess && count ? (call) : result); \
     }
 
 #define DATA send, recv, count, terms.type
 
-/* NCCL's messages match by their bytes, whatever their types, and an empty one needs no partner. */
+/* NCCL's messages match by their bytes, whatever their types. */
 #define MESSAGE(name, buffer)                                                                                \
-    (!count ? ncclSuccess                                                                                    \
-            : QUEUE(name, buffer, count > SIZE_MAX / sizeof(double) ? count : count * type_size(terms.type), \
-                    GCOMM_U8, peer))
+    QUEUE(name, buffer, count > SIZE_MAX / sizeof(double) ? count : count * type_size(terms.type), GCOMM_U8, \
+          peer)
 
 // clang-format off
 DEFINE(ncclAllReduce, GCOMM_NCCL_DATA, ncclRedOp_t op, GCOMM_NCCL_QUEUE)

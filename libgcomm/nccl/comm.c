@@ -48,16 +48,26 @@ static ncclResult_t check_jobs(ncclComm_t comm)
     return face_repeat(failure ? failure : &none);
 }
 
-ncclResult_t comm_hold_team(const char *function, ncclComm_t comm)
+static ncclResult_t hold_team(const char *function, ncclComm_t comm, bool needs_quiet)
 {
     CHECK(comm_hold(function, comm));
-    if (comm->jobs_done != comm->jobs_begun)
+    if (comm->jobs_done != comm->jobs_begun && (needs_quiet || !comm->team))
         comm_await_turn(comm, comm->jobs_begun);
     if (comm->team)
         return ncclSuccess;
     ncclResult_t result = check_jobs(comm);
     comm_let_go(comm);
     return result != ncclSuccess ? result : FACE_LACK_MEMORY(function);
+}
+
+ncclResult_t comm_hold_team(const char *function, ncclComm_t comm)
+{
+    return hold_team(function, comm, true);
+}
+
+ncclResult_t comm_hold_joined(const char *function, ncclComm_t comm)
+{
+    return hold_team(function, comm, false);
 }
 
 unsigned comm_take_turn(ncclComm_t comm)
@@ -95,14 +105,40 @@ void comm_set_team(ncclComm_t comm, gcomm_team_t team)
         gcommi_withdraw(team, ABORTED);
 }
 
+void comm_set_stand_in(ncclComm_t comm, gcomm_team_t team, unsigned withdrawals)
+{
+    pthread_mutex_lock(&lock);
+    comm->stand_in = team;
+    if (team && (comm->is_aborted || comm->withdrawals != withdrawals))
+        gcommi_withdraw(team, "gave up a split");
+    pthread_mutex_unlock(&lock);
+}
+
+static void withdraw(ncclComm_t comm, const char *deed)
+{
+    pthread_mutex_lock(&lock);
+    comm->withdrawals++;
+    if (comm->stand_in)
+        gcommi_withdraw(comm->stand_in, deed);
+    pthread_mutex_unlock(&lock);
+    if (comm->team)
+        gcommi_withdraw(comm->team, deed);
+}
+
+void comm_revoke(ncclComm_t comm, const char *deed)
+{
+    comm->is_revoked = true;
+    withdraw(comm, deed);
+}
+
 void comm_abort(ncclComm_t comm)
 {
     comm->is_aborted = true;
-    if (comm->team)
-        gcommi_withdraw(comm->team, ABORTED);
+    comm->is_called_off = true;
+    withdraw(comm, ABORTED);
 }
 
-void comm_release(ncclComm_t comm)
+static void release(ncclComm_t comm)
 {
     while (comm->holders)
         poll(NULL, 0, 1);
@@ -111,6 +147,24 @@ void comm_release(ncclComm_t comm)
     while (comm->belongings)
         comm_remove_belonging(comm, *comm->belongings);
     free(atomic_exchange(&comm->failure, NULL));
+}
+
+void comm_release_abandoned(ncclComm_t comm)
+{
+    if (comm->is_abandoned && comm->holders < COMM_PARKED && atomic_exchange(&comm->is_abandoned, false))
+        release(comm);
+}
+
+void comm_release(ncclComm_t comm)
+{
+    long long holders;
+    while ((holders = comm->holders) && (!comm->is_aborted || holders % COMM_PARKED))
+        poll(NULL, 0, 1);
+    /* The program may free its buffers as soon as the abort returns. */
+    if (holders && comm->team)
+        gcommi_drain(comm->team);
+    comm->is_abandoned = true;
+    comm_release_abandoned(comm);
 }
 
 ncclResult_t comm_add_belonging(const char *function, ncclComm_t comm, struct belonging belonging,
@@ -164,7 +218,7 @@ bool comm_remove_belonging(ncclComm_t comm, struct belonging belonging)
 static ncclResult_t tell(const char *function, ncclComm_t comm, int (*ask)(gcomm_team_t), int *answer)
 {
     FACE_NEED(function, answer);
-    CHECK(comm_hold_team(function, comm));
+    CHECK(comm_hold_joined(function, comm));
     *answer = ask(comm->team);
     comm_let_go(comm);
     return ncclSuccess;
@@ -191,7 +245,7 @@ DEFINE(ncclCommCuDevice, ncclComm_t comm, int *device)
 
 static ncclResult_t find_state(ncclComm_t comm)
 {
-    if (comm->jobs_done != comm->jobs_begun)
+    if (comm->jobs_done != comm->jobs_begun && (!comm->is_blocking || !comm->team))
         return ncclInProgress;
     if (comm->is_revoked)
         return ncclSuccess;

@@ -26,9 +26,8 @@ static ncclResult_t revoke(const char *function, ncclComm_t comm, int flags)
 {
     if (flags != NCCL_REVOKE_DEFAULT)
         return FACE_REFUSE(function, "%d is not NCCL_REVOKE_DEFAULT; pass that", flags);
-    CHECK(comm_hold_team(function, comm));
-    comm->is_revoked = true;
-    gcommi_withdraw(comm->team, "revoked its communicator");
+    CHECK(comm_hold_joined(function, comm));
+    comm_revoke(comm, "revoked its communicator");
     comm_let_go(comm);
     return group_then(function, comm, finalize);
 }

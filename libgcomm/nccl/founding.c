@@ -20,12 +20,6 @@ static ncclResult_t read_config(const char *function, const ncclConfig_t *config
     return ncclSuccess;
 }
 
-static ncclResult_t settle(const struct job *job, gcomm_team_t team)
-{
-    comm_set_team(job->made, team);
-    return face_settle(NULL, gcommi_settle_on_device(team, job->made->device));
-}
-
 DEFINE(ncclGetUniqueId, ncclUniqueId *id)
 {
     FACE_NEED(FUNCTION, id);
@@ -43,15 +37,16 @@ struct joining {
 static ncclResult_t join(struct job *job)
 {
     const struct joining *joining = (struct joining *)job;
-    const atomic_bool *is_aborted = &job->made->is_aborted;
+    const atomic_bool *is_called_off = &job->made->is_called_off;
     gcomm_team_t team;
     if (joining->has_spare)
-        gcommi_join(&(struct gcommi_application){&joining->spare, 1, .is_called_off = is_aborted}, NULL);
-    CHECK(face_settle(job->function,
-                      gcommi_join(&(struct gcommi_application){&joining->id, joining->size, joining->rank,
-                                                               job->made->device.context != NULL, is_aborted},
-                                  &team)));
-    return settle(job, team);
+        gcommi_join(&(struct gcommi_application){&joining->spare, 1, .is_called_off = is_called_off}, NULL);
+    CHECK(face_settle(
+        job->function,
+        gcommi_join(&(struct gcommi_application){&joining->id, joining->size, joining->rank,
+                                                 job->made->device.context != NULL, is_called_off},
+                    &team)));
+    return job_settle(job, team);
 }
 
 static ncclResult_t init_rank(const char *function, ncclComm_t *comm, struct joining joining, int ordinal,
@@ -129,7 +124,8 @@ DEFINE(ncclCommInitAll, ncclComm_t *comms, int size, const int *devices)
 struct parting {
     struct job job;
     int color, key;
-    bool ends_calls; /* of the parent */
+    bool ends_calls;      /* of the parent */
+    unsigned withdrawals; /* of the parent, when the call was made */
     int count;
     int ranks[]; /* of a shrink, those that stay */
 };
@@ -139,26 +135,28 @@ static ncclResult_t split(struct job *job)
 {
     const struct parting *parting = (struct parting *)job;
     gcomm_team_t whole = job->comm->team, part;
-    bool is_revoked = job->comm->is_revoked;
-    if (is_revoked)
+    bool is_revoked = parting->withdrawals;
+    if (is_revoked) {
         CHECK(face_settle(job->function, gcommi_pick(whole, parting->ranks, parting->count, &whole)));
+        comm_set_stand_in(job->comm, whole, parting->withdrawals);
+    }
     ncclResult_t result = face_settle(
         NULL, gcommi_split(whole, job->made ? parting->color : GCOMM_NO_COLOR, parting->key, &part));
-    if (is_revoked)
+    if (is_revoked) {
+        comm_set_stand_in(job->comm, NULL, 0);
         gcommi_leave(whole, "left ncclCommSplit");
-    return result == ncclSuccess && job->made ? settle(job, part) : result;
+    }
+    return result == ncclSuccess && job->made ? job_settle(job, part) : result;
 }
 
 static ncclResult_t shrink(struct job *job)
 {
     const struct parting *parting = (struct parting *)job;
     gcomm_team_t whole = job->comm->team, part;
-    if (parting->ends_calls) {
-        gcommi_withdraw(whole, "shrank its communicator");
+    if (parting->ends_calls)
         gcommi_drain(whole);
-    }
     CHECK(face_settle(job->function, gcommi_pick(whole, parting->ranks, parting->count, &part)));
-    return settle(job, part);
+    return job_settle(job, part);
 }
 
 struct exclusion {
@@ -193,6 +191,10 @@ static ncclResult_t start_parting(struct parting *parting, size_t bytes, struct 
     CHECK(list_rest(parting, excluded));
     if (parting->color != NCCL_SPLIT_NOCOLOR)
         CHECK(comm_create(job->function, job->comm->device, is_blocking, &job->made));
+    /* Not in the job, whose turn may come only after one that is stuck. */
+    if (parting->ends_calls)
+        comm_revoke(job->comm, "shrank its communicator");
+    parting->withdrawals = job->comm->withdrawals;
     return group_run(job, bytes);
 }
 
@@ -202,18 +204,13 @@ static ncclResult_t part(const struct parting *wish, struct exclusion excluded, 
     ncclComm_t whole = wish->job.comm, *new_comm = wish->job.slot;
     FACE_NEED(function, new_comm);
     *new_comm = NULL;
-    CHECK(comm_hold(function, whole));
-    /* It does not wait for an earlier split, which may need a later call of the same group. */
-    ncclResult_t result = ncclSuccess;
-    if (!whole->team && (result = comm_hold_team(function, whole)) == ncclSuccess)
-        comm_let_go(whole);
-    if (result == ncclSuccess) {
-        size_t bytes = sizeof *wish + gcomm_size(whole->team) * sizeof *wish->ranks;
-        struct parting *parting = calloc(1, bytes);
-        result = parting ? start_parting(memcpy(parting, wish, sizeof *wish), bytes, excluded, config)
-                         : FACE_LACK_MEMORY(function);
-        free(parting);
-    }
+    CHECK(comm_hold_joined(function, whole));
+    size_t bytes = sizeof *wish + gcomm_size(whole->team) * sizeof *wish->ranks;
+    struct parting *parting = calloc(1, bytes);
+    ncclResult_t result = parting
+                              ? start_parting(memcpy(parting, wish, sizeof *wish), bytes, excluded, config)
+                              : FACE_LACK_MEMORY(function);
+    free(parting);
     comm_let_go(whole);
     return result;
 }

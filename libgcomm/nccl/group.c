@@ -45,6 +45,8 @@ ncclResult_t group_take_hold(const char *function, ncclComm_t comm)
     ncclResult_t result = own->depth ? add(function, own, (struct entry){.comm = comm}) : ncclSuccess;
     if (!own->depth || result != ncclSuccess)
         comm_let_go(comm);
+    else
+        comm_park(comm);
     return result;
 }
 
@@ -81,6 +83,28 @@ static void run_sequels(struct group *own)
     }
 }
 
+static void make_calls(const char *function, struct group *own)
+{
+    const struct entry *end = own->count ? own->entries + own->count : own->entries;
+    for (const struct entry *entry = own->entries; entry < end; entry++) {
+        if (entry->sequel)
+            continue;
+        comm_unpark(entry->comm);
+        if (entry->comm->is_aborted)
+            face_keep(&own->outcome,
+                      FACE_REFUSE(function, "a communicator of the group has been aborted; make a new one"));
+    }
+    if (own->outcome.result != ncclSuccess)
+        gcommi_group_forget();
+    face_keep(&own->outcome, face_settle(NULL, gcomm_group_end()));
+    for (const struct entry *entry = own->entries; entry < end; entry++)
+        if (!entry->sequel)
+            comm_let_go(entry->comm);
+    for (const struct entry *entry = own->entries; entry < end; entry++)
+        if (!entry->sequel)
+            comm_release_abandoned(entry->comm);
+}
+
 static ncclResult_t end(const char *function)
 {
     struct group *own = &group;
@@ -89,17 +113,9 @@ static ncclResult_t end(const char *function)
                          "no group is open in this thread; call ncclGroupStart first");
     if (--own->depth)
         return ncclSuccess;
-    while (own->jobs) {
-        struct job *job = own->jobs;
-        own->jobs = job->next;
-        face_keep(&own->outcome, job_finish(job));
-    }
-    if (own->outcome.result != ncclSuccess)
-        gcommi_group_forget();
-    face_keep(&own->outcome, face_settle(NULL, gcomm_group_end()));
-    for (int i = 0; i < own->count; i++)
-        if (!own->entries[i].sequel)
-            comm_let_go(own->entries[i].comm);
+    job_finish_all(own->jobs, &own->outcome);
+    own->jobs = NULL;
+    make_calls(function, own);
     if (own->count)
         run_sequels(own);
     ncclResult_t result = face_repeat(&own->outcome);

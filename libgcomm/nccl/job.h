@@ -15,6 +15,8 @@ struct job {
 
     struct job *next;
     bool is_blocking;
+    bool is_parked; /* its hold on `made` */
+    bool is_done;
     unsigned turn;
     pthread_t thread;
     struct outcome outcome;
@@ -24,5 +26,11 @@ struct job {
  * itself. */
 ncclResult_t job_start(const struct job *job, size_t bytes, struct job **started);
 
+/* Gives `made` its team, and sets up its GPU. */
+ncclResult_t job_settle(struct job *job, gcomm_team_t team);
+
 /* Waits for it, and frees it. */
 ncclResult_t job_finish(struct job *job);
+
+/* The same for a list. After an error, also one that `outcome` has already, it calls off the joins. */
+void job_finish_all(struct job *jobs, struct outcome *outcome);

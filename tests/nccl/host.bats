@@ -85,6 +85,39 @@ setup() {
     plays aborts 3 by_hand
 }
 
+@test "empty calls and queries wait for nobody, and a shrink that aborts leaves its parent revoked" {
+    plays local_calls 1 by_hand
+}
+
+@test "an abort, a revoke and a shrink get past a split that waits, and another thread's group" {
+    plays stuck_split 1 by_hand
+    plays open_group 1 by_hand
+}
+
+@test "an abort and GCOMM_TIMEOUT end the wait for a maker that is stopped" {
+    GCOMM_TIMEOUT=1 plays stopped_maker 1 by_hand
+}
+
+@test "a join that fails calls off the others of its group" {
+    plays failed_join 1 by_hand
+}
+
+@test "hosts that share a name are different nodes" {
+    needs_no_sanitizer "the sanitizer's runtime must come before a preloaded library"
+    cc -shared -o "$SANDBOX_HOME/twin.so" -x c - <<<'int gethostname(char *name) { *name = 0; return 0; }'
+    plays split 2 on_nodes env LD_PRELOAD="$SANDBOX_HOME/twin.so"
+}
+
+@test "--gcomm-provide=nccl exports the settings for the id's listener, and an inner step drops them" {
+    needs_no_sanitizer "the sanitizer's runtime must come before a preloaded library"
+    echo 'ports = 61000-61999' >"$BATS_TEST_TMPDIR/conf"
+    # shellcheck disable=SC2016 # the ranks' shells expand them
+    local show='echo "$GCOMM_PORTS,$GCOMM_TIMEOUT,$GCOMM_SLOW_NOTICE"' nest='gcomm run -n 1 sh -c "$0"'
+    GCOMM_CONF=$BATS_TEST_TMPDIR/conf GCOMM_SLOW_NOTICE=7 run gcomm run -n 1 --gcomm-provide=nccl \
+        --gcomm-timeout=9 sh -c "$show; $nest" "$show"
+    expect_lines 61000-61999,9,7 ,,7
+}
+
 @test "ranks that are late to join are named, and GCOMM_TIMEOUT ends the wait" {
     GCOMM_SLOW_NOTICE=1 GCOMM_TIMEOUT=2 play late by_hand 1
     expect_right late 1

@@ -75,5 +75,15 @@
     X(MPI_C_DOUBLE_COMPLEX, FAMILY_COMPLEX, ompi_mpi_c_double_complex, 0x4c001041)      \
     X(MPI_CXX_FLOAT_COMPLEX, FAMILY_COMPLEX, ompi_mpi_cxx_cplex, 0x4c000834)            \
     X(MPI_CXX_DOUBLE_COMPLEX, FAMILY_COMPLEX, ompi_mpi_cxx_dblcplex, 0x4c001035)        \
+    X(MPI_COMPLEX8, FAMILY_COMPLEX, ompi_mpi_complex8, 0x4c000828)                      \
+    X(MPI_COMPLEX16, FAMILY_COMPLEX, ompi_mpi_complex16, 0x4c00102a)                    \
+    X(MPI_INTEGER1, FAMILY_SIGNED, ompi_mpi_integer1, 0x4c00012d)                       \
+    X(MPI_INTEGER2, FAMILY_SIGNED, ompi_mpi_integer2, 0x4c00022f)                       \
+    X(MPI_AINT, FAMILY_SIGNED, ompi_mpi_aint, 0x4c000843)                               \
+    X(MPI_OFFSET, FAMILY_SIGNED, ompi_mpi_offset, 0x4c000844)                           \
+    X(MPI_COUNT, FAMILY_SIGNED, ompi_mpi_count, 0x4c000845)                             \
+    X(MPI_CHARACTER, FAMILY_OPAQUE, ompi_mpi_character, 0x4c00011a)                     \
+    X(MPI_WCHAR, FAMILY_OPAQUE, ompi_mpi_wchar, 0x4c00040e)                             \
+    X(MPI_LONG_DOUBLE, FAMILY_OPAQUE, ompi_mpi_long_double, 0x4c00100c)                 \
     X(MPI_PACKED, FAMILY_OPAQUE, ompi_mpi_packed, 0x4c00010f)
 // clang-format on

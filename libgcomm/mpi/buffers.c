@@ -1,5 +1,6 @@
 #include "libgcomm/mpi/buffers.h"
 
+#include "libgcomm/mpi/device.h"
 #include "libgcomm/mpi/runtime.h"
 
 #include <sys/param.h>
@@ -85,6 +86,8 @@ static void take_neighbours(struct buffers *buffers)
     take_both(buffers, is_gather ? targets > 0 : targets, sources);
     buffers->sides[SEND].absent_blocks = is_gather ? 0 : absent;
     buffers->sides[RECV].absent_blocks = absent;
+    /* The block of an MPI_PROC_NULL that is not marked is copied back too, so it must keep its contents. */
+    buffers->sides[RECV].is_read |= topology != mpi.cart || sources > MOST_ABSENT_BLOCKS;
 }
 
 static void take_collective(struct buffers *buffers)
@@ -174,6 +177,9 @@ static struct memory_facts locate(const char *function, const struct buffer *buf
             return memory;
         if (datatype_has_gpu_address(function, block.datatype.type))
             runtime_fail(function, BUFFERS_MIXED_TEXT);
+        /* It may be mixed with host memory, so it is not staged, and no copy waits for the stream. */
+        if (memory.kind == MEMORY_MANAGED)
+            runtime_check(function, device_wait(memory));
         if (!buffer->types)
             break;
     }

@@ -14,7 +14,7 @@ enum {
     WIDEST_SPAN_BITS = 38, /* more than any GPU holds */
 };
 
-int64_t datatype_bytes(handle type)
+static int64_t datatype_bytes(handle type)
 {
     int64_t bytes = 0;
     return type && type != mpi.no_type && mpi.Type_size_x(type, &bytes) == 0 ? bytes : 0;

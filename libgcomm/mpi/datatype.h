@@ -11,8 +11,6 @@ struct datatype {
     int64_t first, span; /* where an element's data lies */
 };
 
-int64_t datatype_bytes(handle type);
-
 struct datatype datatype_measure(handle type);
 
 /* Adds the bytes of `count` elements, and none of the gaps: other requests and kernels may be using those. */

@@ -66,6 +66,13 @@ gcomm_status_t device_find_context(struct memory_facts memory, CUcontext *contex
                    : cuda_context_of(memory, context);
 }
 
+gcomm_status_t device_wait(struct memory_facts memory)
+{
+    CUcontext context = NULL;
+    TRY(device_find_context(memory, &context));
+    return IN_CONTEXT(context, CUDA_STATUS(cuStreamSynchronize, CU_STREAM_LEGACY));
+}
+
 gcomm_status_t device_copy(void *to, const void *from, size_t bytes)
 {
     TRY(cuda_copy(to, from, bytes, CU_STREAM_LEGACY));

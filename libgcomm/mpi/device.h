@@ -16,6 +16,9 @@ static inline bool device_owns(const void *pointer)
 
 gcomm_status_t device_find_context(struct memory_facts memory, CUcontext *context);
 
+/* For earlier work on the default stream of that memory's context. */
+gcomm_status_t device_wait(struct memory_facts memory);
+
 /* In the current context, after earlier work on the default stream. Both return once the data is there. */
 gcomm_status_t device_copy(void *to, const void *from, size_t bytes);
 gcomm_status_t device_copy_patches(char *to, const char *from, const struct patches *patches, bool is_to_gpu);

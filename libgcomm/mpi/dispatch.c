@@ -77,16 +77,18 @@ void *dispatch_find_shortcut(struct routine *routine, const word *arguments, boo
         return NULL;
     if (is_from_program && routine->profiler)
         return routine->profiler;
+    if (routine->is_narrowed)
+        return NULL;
     bool is_needed;
     if (routine->mode <= MODE_PERSISTENT)
         is_needed = may_use_gpu(routine, arguments) ||
-                    (routine->mode == MODE_VOTING && !election_is_ruled_out(routine, arguments));
+                    (routine->mode == MODE_VOTING && !election_pass_over(routine, arguments));
     else if (has_requests(routine))
         is_needed = requests_exist();
     else
         is_needed = (routine->mode == MODE_REFUSED && may_use_gpu(routine, arguments)) ||
                     has_gpu_pointer(routine, arguments);
-    return is_needed || routine->is_narrowed ? NULL : routine->function;
+    return is_needed ? NULL : routine->function;
 }
 
 /* The program has found gcomm's wrapper by looking for the name, and may be ready for an error. */

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -33,6 +34,7 @@ struct electorate {
 };
 
 static int key;
+static atomic_bool has_key;
 
 static bool has_blocks(const struct routine *routine)
 {
@@ -41,20 +43,62 @@ static bool has_blocks(const struct routine *routine)
 }
 
 /* Only the root knows which buffers count, so all must be small. */
-bool election_is_ruled_out(const struct routine *routine, const word *arguments)
+static bool is_surely_small(const struct routine *routine, const word *arguments)
 {
     uint64_t most_blocks = has_blocks(routine) ? abi_world_size() : 1;
     for (const struct places *at = routine->places; at < routine->places + SIDE_COUNT; at++) {
         if (at->buffer < 0 || arguments[at->buffer] == mpi.in_place)
             continue;
         uint64_t count = routine->is_large ? (uint64_t)arguments[at->count] : (uint32_t)arguments[at->count];
-        if (at->displacements >= 0 || count > SMALL_BYTES)
+        if (count > SMALL_BYTES)
             return false;
         uint64_t bytes = count * abi_basic_bytes(abi_handle(arguments[at->type]));
         if ((count && !bytes) || bytes * most_blocks > SMALL_BYTES)
             return false;
     }
     return true;
+}
+
+static bool is_small_allgatherv(const struct routine *routine, const word *arguments, handle comm)
+{
+    struct places at = routine->places[RECV];
+    const void *counts = (void *)arguments[at.count];
+    uint64_t bytes = abi_basic_bytes(abi_handle(arguments[at.type])), total = 0;
+    int is_inter = false, size = 0;
+    if (!counts || !bytes || mpi.Comm_test_inter(comm, &is_inter) || is_inter || mpi.Comm_size(comm, &size))
+        return false;
+    for (int rank = 0; rank < size; rank++) {
+        uint64_t count =
+            routine->is_large ? ((const uint64_t *)counts)[rank] : ((const uint32_t *)counts)[rank];
+        total += MIN(count, SMALL_BYTES + 1);
+    }
+    return total * bytes <= SMALL_BYTES;
+}
+
+/* Each call that could have a vote takes one skip, on the quick way or the slow, so the ranks stay in step.
+ */
+static bool take_skip(struct electorate *electorate)
+{
+    if (electorate->skips == 0)
+        return !electorate->is_in_world;
+    electorate->skips--;
+    return true;
+}
+
+bool election_pass_over(const struct routine *routine, const word *arguments)
+{
+    if (routine->places[RECV].displacements < 0)
+        return is_surely_small(routine, arguments);
+    handle comm = abi_handle(arguments[strlen(routine->signature) - 1]);
+    if (!comm || comm == mpi.no_comm)
+        return false;
+    if (routine->pattern == PATTERN_ALLGATHER)
+        return is_small_allgatherv(routine, arguments, comm);
+    /* An alltoallv of any size could have a vote. */
+    struct electorate *electorate = NULL;
+    int is_known = false;
+    return has_key && mpi.Comm_get_attr(comm, key, &electorate, &is_known) == 0 && is_known &&
+           take_skip(electorate);
 }
 
 /* Of all blocks together. */
@@ -75,7 +119,7 @@ static int forget(handle comm, int own_key, void *electorate, void *state)
 
 static void make_key(void)
 {
-    mpi.Comm_create_keyval(abi_copy_nothing, forget, &key, NULL);
+    has_key = mpi.Comm_create_keyval(abi_copy_nothing, forget, &key, NULL) == 0;
 }
 
 /* A process that was spawned or connected may be running without gcomm. */
@@ -141,7 +185,7 @@ static bool serve_by_vote(const struct buffers *buffers, bool uses_gpu, unsigned
     const char *function = routine_name(buffers->routine);
     struct electorate *electorate = find_electorate(buffers);
     electorate->has_used_gpu |= uses_gpu;
-    if (!electorate->is_in_world || electorate->skips-- > 0)
+    if (take_skip(electorate))
         return false;
     struct direct direct = {0};
     struct mpi_team *team =

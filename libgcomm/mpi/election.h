@@ -5,8 +5,9 @@
 
 #include "libgcomm/mpi/buffers.h"
 
-/* A quick look: true only for a call that is too small for a vote. */
-bool election_is_ruled_out(const struct routine *routine, const word *arguments);
+/* A quick look at a call without GPU buffers: true only if it has no vote. It has then been counted, and must
+ * not come to election_serve. */
+bool election_pass_over(const struct routine *routine, const word *arguments);
 
 /* Returns true if the call has been made. */
 bool election_serve(const struct buffers *buffers, bool uses_gpu);

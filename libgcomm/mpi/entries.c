@@ -1,6 +1,7 @@
 /* The exported functions. Each has both of MPI's names, since Fortran bindings and profilers call the PMPI
  * one. */
 #include "libgcomm/mpi/dispatch.h"
+#include "libgcomm/mpi/loader.h"
 #include "libgcomm/mpi/table.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -40,5 +41,6 @@ TABLE_ROWS
 int MPIX_Query_cuda_support(void);
 int MPIX_Query_cuda_support(void)
 {
-    return true;
+    /* abi_load decides for good, so it must not run before there is an MPI. */
+    return loader_find_function("PMPI_Comm_rank") && abi_load();
 }

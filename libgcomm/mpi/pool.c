@@ -4,11 +4,14 @@
 #include <sys/mman.h>
 
 enum {
-    SMALLEST_BITS = 12,
+    SMALLEST_BITS = 8,
     LARGEST_BITS = 28,
     MOST_KEPT_BYTES = 1 << 30,
     ALWAYS_POOLED_BYTES = 1 << 20,
     MOST_SPARSENESS = 4,
+    /* Small pieces share slabs, since a process may have only some 65,000 mappings. */
+    MOST_CARVED_BYTES = 64 << 10,
+    SLAB_BYTES = 1 << 20,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,7 +39,7 @@ static char *reuse(size_t bytes)
 static bool keep(struct lease lease)
 {
     pthread_mutex_lock(&lock);
-    bool has_room = kept_bytes + lease.bytes <= MOST_KEPT_BYTES;
+    bool has_room = lease.bytes <= MOST_CARVED_BYTES || kept_bytes + lease.bytes <= MOST_KEPT_BYTES;
     if (has_room) {
         char **first = &unused[size_class(lease.bytes)];
         *(char **)lease.memory = *first;
@@ -47,6 +50,35 @@ static bool keep(struct lease lease)
     return has_room;
 }
 
+/* Pinned memory is shared, so that a fork does not move it from under the GPU. Unlike the driver's own it
+ * outlives cudaDeviceReset. */
+static gcomm_status_t map(size_t bytes, bool is_pinned, char **memory)
+{
+    *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                   MAP_ANONYMOUS | (is_pinned ? MAP_SHARED : MAP_PRIVATE | MAP_NORESERVE), -1, 0);
+    if (*memory == MAP_FAILED)
+        return FAIL_SYSTEM("allocate host memory for a GPU buffer");
+    return is_pinned ? CUDA_STATUS(cuMemHostRegister, *memory, bytes, CU_MEMHOSTREGISTER_PORTABLE) : GCOMM_OK;
+}
+
+static gcomm_status_t carve(struct lease *lease)
+{
+    static char *slab;
+    static size_t left_bytes;
+    gcomm_status_t status = GCOMM_OK;
+    pthread_mutex_lock(&lock);
+    if (left_bytes < lease->bytes) {
+        status = map(SLAB_BYTES, true, &slab);
+        left_bytes = status == GCOMM_OK ? SLAB_BYTES : 0;
+    }
+    if (status == GCOMM_OK) {
+        left_bytes -= lease->bytes;
+        lease->memory = slab + left_bytes;
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
 gcomm_status_t pool_take(size_t bytes, size_t used_bytes, struct lease *lease)
 {
     bool is_pooled =
@@ -54,15 +86,7 @@ gcomm_status_t pool_take(size_t bytes, size_t used_bytes, struct lease *lease)
     *lease = (struct lease){NULL, is_pooled ? (size_t)1 << size_class(bytes) : bytes, is_pooled};
     if (is_pooled && (lease->memory = reuse(lease->bytes)))
         return GCOMM_OK;
-    /* Pinned memory is shared, so that a fork does not move it from under the GPU. Unlike the driver's own it
-     * outlives cudaDeviceReset. */
-    lease->memory = mmap(NULL, lease->bytes, PROT_READ | PROT_WRITE,
-                         MAP_ANONYMOUS | (is_pooled ? MAP_SHARED : MAP_PRIVATE | MAP_NORESERVE), -1, 0);
-    if (lease->memory == MAP_FAILED)
-        return FAIL_SYSTEM("allocate host memory for a GPU buffer");
-    return is_pooled
-               ? CUDA_STATUS(cuMemHostRegister, lease->memory, lease->bytes, CU_MEMHOSTREGISTER_PORTABLE)
-               : GCOMM_OK;
+    return lease->bytes <= MOST_CARVED_BYTES ? carve(lease) : map(lease->bytes, is_pooled, &lease->memory);
 }
 
 gcomm_status_t pool_give_back(struct lease lease)

@@ -18,21 +18,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct mpi_team *teams, *candidate;
 static int team_count;
 
-static const char *find_obstacle(int world_rank)
-{
-    if (runtime_load())
-        return runtime_load();
-    if (runtime.gcommi_task_rank() != world_rank || runtime.gcomm_size(GCOMM_WORLD) != abi_world_size())
-        return "another launcher has started the ranks; start them with `srun --gcomm-provide=mpi`";
-    return NULL;
-}
-
-static struct mpi_team *refuse(int own, const char *obstacle)
+static struct mpi_team *refuse(const char *obstacle)
 {
     static bool has_noticed;
-    if (own == 0 && !has_noticed)
+    if (!has_noticed)
         fprintf(stderr, "gcomm: MPI's collectives take GPU data through host memory, because %s\n", obstacle);
-    has_noticed |= own == 0;
+    has_noticed = true;
     return NULL;
 }
 
@@ -43,12 +34,16 @@ static struct mpi_team *find(const char *function, const int *ranks, int size, i
         if (team->size == size && memcmp(team->ranks, ranks, bytes) == 0)
             return team->context_id == id
                        ? team
-                       : refuse(own, "a rank has changed or reset its GPU; keep each rank on one");
-    const char *obstacle = team_count < MOST_TEAMS
-                               ? find_obstacle(ranks[own])
-                               : "a rank has used them in too many different groups; use fewer communicators";
-    if (obstacle)
-        return refuse(own, obstacle);
+                       : refuse("a rank has changed or reset its GPU; keep each rank on one");
+    if (team_count >= MOST_TEAMS)
+        return refuse("a rank has used them in too many different groups; use fewer communicators");
+    if (runtime_load())
+        return refuse(runtime_load());
+    /* Unlike the others, this obstacle is the whole job's, so one rank speaks for all. */
+    if (runtime.gcommi_task_rank() != ranks[own] || runtime.gcomm_size(GCOMM_WORLD) != abi_world_size())
+        return own ? NULL
+                   : refuse("another launcher has started the ranks; start them with "
+                            "`srun --gcomm-provide=mpi`");
     free(candidate);
     candidate = runtime_allocate(function, 1, sizeof *candidate + bytes);
     *candidate = (struct mpi_team){.context_id = id, .size = size};

@@ -41,6 +41,19 @@ setup() {
     expect_right 2
 }
 
+@test "small requests share mappings, MPI_BOTTOM waits for managed memory, and uneven calls keep votes in step" {
+    for mpi in openmpi mpich; do
+        run provided 2 $mpi/scene many_requests managed_bottom uneven_votes
+        expect_right 2
+    done
+}
+
+@test "a rank that changes its GPU says so once, though it is not the first" {
+    run provided 2 mpich/scene changed_gpu
+    expect_right 2 "gcomm: MPI's collectives take GPU data through host memory, because a rank has changed or \
+reset its GPU; keep each rank on one"
+}
+
 @test "it is right across nodes" {
     needs_nodes 2
     SCENE_ANY_WAY=1 run in_sandbox srun -Q -N2 -n3 --overcommit --gcomm-provide=mpi openmpi/scene collectives
@@ -103,6 +116,12 @@ EOF
     SCENE_ANY_WAY=1 run provided 1 mpiexec.mpich -launcher fork -n 2 mpich/scene collectives
     expect_right 2 "gcomm: MPI's collectives take GPU data through host memory, because another launcher has \
 started the ranks; start them with \`srun --gcomm-provide=mpi\`"
+}
+
+@test "an MPI with an unknown binary interface is not said to take GPU buffers" {
+    cc -shared -fPIC -o foreign.so -xc - <<<'int PMPI_Comm_rank(void) { return 0; } int MPIX_Query_cuda_support(void) { return 1; }'
+    cc -o asker -xc - -xnone "$PWD/foreign.so" <<<'int MPIX_Query_cuda_support(void); int main(void) { return MPIX_Query_cuda_support(); }'
+    run -0 provided 1 ./asker
 }
 
 @test "without MPI it loads nothing, and a serial stand-in for MPI keeps its calls" {

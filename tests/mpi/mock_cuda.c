@@ -15,8 +15,10 @@ static atomic_size_t used;
 static CUcontext only_context = (CUcontext)&used;
 static _Thread_local CUcontext current;
 
-/* A scene may set it. */
+/* A scene may use these. */
 void (*mock_on_libgcomm_call)(void);
+int mock_context_id, mock_managed[64];
+atomic_int mock_waits;
 
 static bool is_on_device(CUdeviceptr address)
 {
@@ -58,7 +60,7 @@ CUresult cuCtxSetCurrent(CUcontext ctx)
 
 CUresult cuCtxGetId(CUcontext ctx, unsigned long long *ctxId)
 {
-    *ctxId = 1;
+    *ctxId = 1 + mock_context_id;
     return CUDA_SUCCESS;
 }
 
@@ -81,19 +83,23 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes, void **data,
                                 CUdeviceptr ptr)
 {
+    bool is_managed = ptr - (CUdeviceptr)mock_managed < sizeof mock_managed;
+    bool is_known = is_managed || is_on_device(ptr);
     for (unsigned i = 0; i < numAttributes; i++) {
         if (attributes[i] == CU_POINTER_ATTRIBUTE_CONTEXT)
-            *(CUcontext *)data[i] = is_on_device(ptr) ? only_context : NULL;
+            *(CUcontext *)data[i] = is_known ? only_context : NULL;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+            *(int *)data[i] = is_managed;
         else
-            *(int *)data[i] = attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && is_on_device(ptr)
-                                  ? CU_MEMORYTYPE_DEVICE
-                                  : 0;
+            *(int *)data[i] =
+                attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && is_known ? CU_MEMORYTYPE_DEVICE : 0;
     }
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream hStream)
 {
+    mock_waits++;
     return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 

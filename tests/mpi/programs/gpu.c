@@ -65,6 +65,11 @@ void gpu_copy(void *to, const void *from, size_t bytes)
     CALL(cuStreamSynchronize, 0, 0, 0, 0);
 }
 
+int *gpu_mock_variable(const char *name)
+{
+    return find(name);
+}
+
 void (**gpu_mock_hook(void))(void)
 {
     return find("mock_on_libgcomm_call");

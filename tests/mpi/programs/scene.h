@@ -51,3 +51,7 @@ void scene_progress(void);
 void scene_threads(void);
 void scene_pack(void);
 void scene_large_counts(void);
+void scene_many_requests(void);
+void scene_managed_bottom(void);
+void scene_uneven_votes(void);
+void scene_changed_gpu(void);

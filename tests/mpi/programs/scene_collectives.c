@@ -105,6 +105,19 @@ static void graph_neighbours(const struct trial *t)
     MPI_Comm_free(&ring);
 }
 
+#ifdef MPICH
+/* Open MPI takes no MPI_PROC_NULL in a graph. */
+static void graph_with_ends(const struct trial *t)
+{
+    MPI_Comm line;
+    int both[] = {t->rank ? t->previous : MPI_PROC_NULL, t->next ? t->next : MPI_PROC_NULL},
+        weights[] = {1, 1};
+    MPI_Dist_graph_create_adjacent(t->comm, 2, both, weights, 2, both, weights, MPI_INFO_NULL, false, &line);
+    MPI_Neighbor_alltoall(t->send, BLOCKS, line);
+    MPI_Comm_free(&line);
+}
+#endif
+
 #if MPI_VERSION >= 4
 static void persistent(const struct trial *t)
 {
@@ -143,6 +156,8 @@ DEEDS(allreduce, true, MPI_Allreduce(send, REDUCTION(MPI_FLOAT, MPI_SUM), t->com
 DEED(bitwise, MPI_Allreduce(t->send, REDUCTION(MPI_UINT8_T, MPI_BXOR), t->comm))
 DEED(product, MPI_Allreduce(t->send, REDUCTION(MPI_LONG, MPI_PROD), t->comm))
 DEED(complex_sum, MPI_Allreduce(t->send, REDUCTION(MPI_C_FLOAT_COMPLEX, MPI_SUM), t->comm))
+DEED(offsets, MPI_Allreduce(t->send, REDUCTION(MPI_OFFSET, MPI_BXOR), t->comm))
+DEED(long_doubles, MPI_Bcast(t->recv, t->count / 2, MPI_LONG_DOUBLE, ROOT, t->comm))
 DEED(logical, MPI_Allreduce(t->send, REDUCTION(MPI_INT, MPI_LAND), t->comm))
 DEED(located, MPI_Allreduce(t->send, REDUCTION(MPI_2INT, MPI_MAXLOC), t->comm))
 DEEDS(scan, true, MPI_Scan(send, REDUCTION(MPI_INT, MPI_MAX), t->comm))
@@ -170,7 +185,10 @@ static const struct deed deeds[] = {
     DIRECT(alltoall_in_place), STAGED(logical), STAGED(located), STAGED(own_operation), STAGED(one_derived_type),
     STAGED(scan), STAGED(scan_in_place), STAGED(exscan), STAGED(reduce_scatter), STAGED(reduce_scatter_in_place),
     STAGED(gatherv), STAGED(scatterv), STAGED(alltoallw), STAGED(local), STAGED(two_at_once), STAGED(neighbours),
-    STAGED(graph_neighbours),
+    STAGED(graph_neighbours), DIRECT(offsets), DIRECT(long_doubles),
+#ifdef MPICH
+    STAGED(graph_with_ends),
+#endif
 #if MPI_VERSION >= 4
     STAGED(persistent), DIRECT(large_counts),
 #endif

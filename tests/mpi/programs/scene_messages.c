@@ -228,6 +228,47 @@ static void bottom(const struct trial *t)
     MPI_Type_free(&in);
 }
 
+static int count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    int count = 0;
+    CHECK(maps);
+    for (int letter; (letter = getc(maps)) != EOF;)
+        count += letter == '\n';
+    fclose(maps);
+    return count;
+}
+
+void scene_many_requests(void)
+{
+    static int values[5000];
+    static MPI_Request requests[COUNT_OF(values)];
+    int *gpu = gpu_allocate(sizeof values), before = count_mappings();
+    for (int i = 0; i < COUNT_OF(values); i++)
+        MPI_Irecv(gpu + i, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[i]);
+    CHECK(count_mappings() < before + 100);
+    for (int i = 0; i < COUNT_OF(values); i++)
+        MPI_Send(&i, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
+    MPI_Waitall(COUNT_OF(values), requests, MPI_STATUSES_IGNORE);
+    gpu_copy(values, gpu, sizeof values);
+    for (int i = 0; i < COUNT_OF(values); i++)
+        CHECK(values[i] == i);
+}
+
+/* Only with the mock driver, which counts the waits for a stream. */
+void scene_managed_bottom(void)
+{
+    int *managed = gpu_mock_variable("mock_managed"), *waits = gpu_mock_variable("mock_waits");
+    int before = *waits, echo = 0;
+    MPI_Datatype type;
+    MPI_Type_create_hindexed(1, (int[]){1}, (MPI_Aint[]){(MPI_Aint)managed}, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    *managed = 7;
+    MPI_Sendrecv(MPI_BOTTOM, 1, type, 0, 0, &echo, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    CHECK(echo == 7 && *waits > before);
+    MPI_Type_free(&type);
+}
+
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 void scene_datatypes(void)

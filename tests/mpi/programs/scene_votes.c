@@ -54,6 +54,43 @@ void scene_votes(void)
     CHECK(!gpu_mock_hook() || scene_direct_calls == before + 4);
 }
 
+/* Rank 0's buffers take the quick way. The others' are asked about, and are at times on the GPU. */
+void scene_uneven_votes(void)
+{
+    int rank = world_rank(), size, ones[MOST_RANKS], places[MOST_RANKS], in[MOST_RANKS], out[MOST_RANKS];
+    int *gpu = gpu_allocate(sizeof out);
+    static _Thread_local int elsewhere[MOST_RANKS];
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_size(comm, &size);
+    for (int turn = 0; turn < 150; turn++) {
+        int *to = !rank ? out : turn == 140 ? gpu : elsewhere;
+        for (int i = 0; i < size; i++) {
+            ones[i] = 1;
+            places[i] = i;
+            in[i] = turn + rank;
+        }
+        if (turn % 3)
+            MPI_Alltoallv(in, ones, places, MPI_INT, to, ones, places, MPI_INT, comm);
+        else
+            MPI_Allgatherv(in, 1, MPI_INT, to, ones, places, MPI_INT, comm);
+        gpu_copy(in, to, sizeof in);
+        for (int i = 0; i < size; i++)
+            CHECK(in[i] == turn + i);
+    }
+    MPI_Comm_free(&comm);
+}
+
+/* Only with the mock driver. */
+void scene_changed_gpu(void)
+{
+    int *gpu = gpu_allocate(COUNT * sizeof *gpu);
+    for (int i = 0; i < 3; i++) {
+        sum(gpu, i, MPI_COMM_WORLD);
+        *gpu_mock_variable("mock_context_id") = world_rank();
+    }
+}
+
 static void send_from_inside(void)
 {
     usleep(50 * 1000);

@@ -17,7 +17,8 @@ enum {
     SAMPLES = 15,
 };
 
-#define FUNCTIONS(X) X(Send) X(Isend) X(Irecv) X(Waitall) X(Allreduce) X(Allgather) X(Bcast)
+#define FUNCTIONS(X) \
+    X(Send) X(Isend) X(Irecv) X(Waitall) X(Allreduce) X(Allgather) X(Bcast) X(Allgatherv) X(Alltoallv)
 #define FIELD(name) __typeof__(MPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define PROVIDED(name) MPI_##name,
 #define FIND_STOCK(name) stock.name = (__typeof__(stock.name))dlsym(library, "PMPI_" #name);
@@ -27,6 +28,7 @@ static struct {
 
 static int rank, size, bytes;
 static char *gpu_send, *gpu_recv, *send, *recv;
+static int *counts, *displacements;
 
 static void on_gpu(void)
 {
@@ -53,6 +55,17 @@ static void allreduce(void)
 static void bcast(void)
 {
     mpi->Bcast(send, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
+static void allgatherv(void)
+{
+    mpi->Allgatherv(send, bytes, MPI_BYTE, recv, counts, displacements, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+static void alltoallv(void)
+{
+    mpi->Alltoallv(send, counts, displacements, MPI_BYTE, recv, counts, displacements, MPI_BYTE,
+                   MPI_COMM_WORLD);
 }
 
 static void exchange(void)
@@ -139,12 +152,19 @@ static void time_host(void)
     static const struct {
         const char *name;
         void (*run)(void);
-    } calls[] = {CALL(to_nobody), CALL(exchange), CALL(allreduce), CALL(allgather), CALL(bcast)};
+    } calls[] = {CALL(to_nobody), CALL(exchange),   CALL(allreduce), CALL(allgather),
+                 CALL(bcast),     CALL(allgatherv), CALL(alltoallv)};
     static const int sizes[] = {8, 4 << 10, 128 << 10, 1 << 20};
+    counts = calloc(size, sizeof *counts);
+    displacements = calloc(size, sizeof *displacements);
     for (size_t call = 0; call < sizeof calls / sizeof *calls; call++) {
         for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
             bytes = sizes[i];
-            send = calloc(1, bytes);
+            for (int peer = 0; peer < size; peer++) {
+                counts[peer] = bytes;
+                displacements[peer] = peer * bytes;
+            }
+            send = calloc(size, bytes);
             recv = calloc(size, bytes);
             measure(calls[call].name, calls[call].run, calls[call].run, 10 + (8 << 20) / (bytes + 2000));
             free(send);

@@ -10,7 +10,7 @@ noinst_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE docs scripts tests/deploy tests/scripts
+EXTRA_DIST = LICENSE debian docs scripts tests/deploy tests/scripts
 
 include common/Makefile.am
 include kernels/Makefile.am

@@ -14,6 +14,7 @@ declare -A PACKAGES=(
     [lint]='clang-format clang-tidy shellcheck git libcmocka-dev libopenmpi-dev'
     [fuzz]='clang libclang-rt-dev llvm'
     [python]='python3-venv'
+    [release]='git debhelper build-essential lintian rpm'
 )
 
 as_root() {

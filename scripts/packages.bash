@@ -6,7 +6,7 @@ declare -A PACKAGES=(
     [build]='gcc g++ make autoconf automake libtool pkg-config libevent-dev libhwloc-dev libibverbs-dev
         libinih-dev libjansson-dev libpmix-dev libsodium-dev iproute2 procps util-linux'
     [slurm]='libslurm-dev slurmd slurmctld slurm-client munge'
-    [test]='bats libcmocka-dev jq cmake libxml2-utils numactl
+    [test]='bats libcmocka-dev jq cmake environment-modules libxml2-utils numactl
         openmpi-bin libopenmpi-dev mpich libmpich-dev'
     [test-amd64]='gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
         qemu-system-x86 busybox-static cpio kmod rdma-core ibverbs-providers'

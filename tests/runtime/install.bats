@@ -35,15 +35,8 @@ setup() {
     ldd a.out | grep -F "$MOVED/lib"
 }
 
-@test "CMake finds it" {
-    cat >CMakeLists.txt <<'CMAKE'
-cmake_minimum_required(VERSION 3.16)
-project(example C)
-find_package(gcomm 0.1 REQUIRED)
-add_executable(allreduce allreduce.c)
-target_link_libraries(allreduce gcomm::gcomm)
-CMAKE
-    cmake -B build -DCMAKE_PREFIX_PATH="$MOVED" && cmake --build build
+@test "CMake finds it, and builds the examples" {
+    cmake -B build -DCMAKE_PREFIX_PATH="$MOVED" && cmake --build build --target allreduce shmem_ring
     run ranks 2 build/allreduce
     expect_sums 2
 }

@@ -1,6 +1,6 @@
 # rpmbuild -tb gcomm-VERSION.tar.gz
 # --define 'gcomm_configure ARGUMENTS' adds arguments for configure, such as --with-cuda=DIR.
-%global slurm_number %(printf '#include <slurm/slurm_version.h>\\nSLURM_VERSION_NUMBER\\n' | cc -E -P - 2>/dev/null | tail -n 1 | grep '^0x' || echo 0)
+%global slurm_number %(echo SLURM_VERSION_NUMBER | cc -E -P -include slurm/slurm_version.h - 2>/dev/null | tail -n 1 | grep '^0x' || echo 0)
 %global slurm_release %(printf %%d.%%02d $((%{slurm_number} >> 16)) $((%{slurm_number} >> 8 & 255)))
 %global slurm_next %(printf %%d.%%02d $((%{slurm_number} >> 16)) $(((%{slurm_number} >> 8 & 255) + 1)))
 # gcomm's stand-ins must not satisfy other packages' needs.

@@ -176,7 +176,8 @@ gcomm_status_t gpu_core_count_blocks(const struct team *world, int each, int thr
     /* MPS limits how many multiprocessors a PE gets, but may give the others the same ones. */
     int sharers = 1;
     for (int i = 0; i < gpu->size && gpu->is_under_mps; i++)
-        sharers += i != gpu->rank && memcmp(&gpu->peers[i].gpu, &gpu->peers[gpu->rank].gpu, sizeof(CUuuid)) == 0;
+        sharers +=
+            i != gpu->rank && memcmp(&gpu->peers[i].gpu, &gpu->peers[gpu->rank].gpu, sizeof(CUuuid)) == 0;
     *count = MAX(*count / sharers, 1);
     /* Blocks are dealt out evenly, so one multiprocessor has room for the agent only if all have nearly that.
      */

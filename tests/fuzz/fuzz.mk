@@ -12,7 +12,7 @@ LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES))
 
 SOURCES := $(patsubst $(ROOT)/%,%,$(wildcard $(addprefix $(ROOT)/, \
 	common/*.c pmix-server/*.c pmix-server/*/*.c spank-plugin/handover.c spank-plugin/step_facts.c \
-	tools/conf_reader.c tools/status/print.c tools/status/steps.c \
+	tools/capture.c tools/conf_reader.c tools/status/print.c tools/status/steps.c \
 	libgcomm/base/*.c libgcomm/boot/*.c libgcomm/transport/*.c \
 	libgcomm/onesided/frame.c libgcomm/onesided/guest.c libgcomm/onesided/space.c)))
 SOURCES := $(filter-out %/main.c %/cuda.c %/cuda_driver.c %/cuda_ipc.c %/verbs_absent.c,$(SOURCES))

@@ -164,7 +164,7 @@ static void read_status_rows(const struct action *action, const char *text)
 {
     struct steps steps = {0};
     bool is_json = action->head.who % 2;
-    steps_add(&steps, "1.0", make_file(action));
+    steps_add(&steps, "1.0", capture_read_file(make_file(action)));
     capture_output();
     (is_json ? print_status_json : print_status_tables)(&steps);
     end_capture();

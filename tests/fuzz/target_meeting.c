@@ -82,7 +82,7 @@ static void hear_usher(const struct action *action)
 {
     static const atomic_bool never;
     char own[RECORD_BYTES] = "", all[SIZE][RECORD_BYTES];
-    struct meeting meeting = {SIZE, 0, &never, link_that_says(action)};
+    struct meeting meeting = {SIZE, 0, &never, .fd = link_that_says(action)};
     gcomm_status_t status = meeting_swap(&meeting, own, sizeof own, all);
     if (status == GCOMM_OK)
         status = meeting_conclude(&meeting);

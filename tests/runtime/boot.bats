@@ -100,7 +100,9 @@ expect_both() {
     expect_lines "${twice[@]}"
     run in_sandbox mpiexec.mpich -launcher fork -n 2 gcomm run -n 2 "$EXAMPLE"
     expect_lines "${twice[@]}"
-    run in_sandbox gcomm run -n 2 mpiexec.mpich -launcher fork -hosts localhost -n 1 "$EXAMPLE"
+    # mpiexec dies of SIGPIPE if its program ends before it has passed on the end of its input.
+    # shellcheck disable=SC2016 # that shell expands it
+    run in_sandbox gcomm run -n 2 mpiexec.mpich -launcher fork -hosts localhost -n 1 sh -c 'cat; exec "$0"' "$EXAMPLE"
     expect_lines 'rank 0 of 1: 0' 'rank 0 of 1: 0'
 }
 

@@ -57,33 +57,20 @@ GCOMM_GPU_INLINE void gcomm_gpu_move(gcomm_gpu_group group, char *dest, const ch
         gcomm_gpu_far_copy(is_get ? source : dest, is_get ? dest : source, bytes, pe, is_get, waits);
 }
 
-/* Warps with nothing to copy would only take the others' turns. One more than needed takes the tail. */
-GCOMM_GPU_INLINE gcomm_gpu_group gcomm_gpu_copiers(gcomm_gpu_group group, const gcomm_gpu_transfer &call)
-{
-    bool is_packed = ((uintptr_t)call.dest | (uintptr_t)call.source) % 16 == 0;
-    size_t wanted =
-        ((is_packed ? call.count * call.element_bytes / 16 : call.count * call.element_bytes) + 63) / 32 * 32;
-    if (group.scope == GCOMM_GPU_BLOCK && wanted < group.count)
-        group.count = (unsigned)wanted;
-    return group;
-}
-
 GCOMM_GPU_INLINE uint64_t gcomm_gpu_do_transfer(gcomm_gpu_scope scope, const gcomm_gpu_transfer &call)
 {
-    gcomm_gpu_group group = gcomm_gpu_group_of(scope), copiers = gcomm_gpu_copiers(group, call);
+    gcomm_gpu_group group = gcomm_gpu_group_of(scope);
+    gcomm_gpu_check_transfer(&call);
     char *dest = (char *)call.dest;
     const char *source = (const char *)call.source;
     size_t element = call.element_bytes;
     gcomm_gpu_sync(group);
-    if (call.dest_stride != 1 || call.source_stride != 1) {
-        gcomm_gpu_check_transfer(&call);
+    if (call.dest_stride == 1 && call.source_stride == 1)
+        gcomm_gpu_move(group, dest, source, call.count * element, call.pe, call.is_get, !call.is_nbi);
+    else
         for (size_t i = group.index; i < call.count; i += group.count)
             gcomm_gpu_move(gcomm_gpu_group_of(GCOMM_GPU_THREAD), dest + i * call.dest_stride * element,
                            source + i * call.source_stride * element, element, call.pe, call.is_get, true);
-    } else if (copiers.index < copiers.count) {
-        gcomm_gpu_check_transfer(&call);
-        gcomm_gpu_move(copiers, dest, source, call.count * element, call.pe, call.is_get, !call.is_nbi);
-    }
     gcomm_gpu_sync(group);
     if (call.signal_op != GCOMM_GPU_NO_SIGNAL && group.index == 0)
         gcomm_gpu_signal(gcomm_gpu_signal_of(&call));

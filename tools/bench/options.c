@@ -28,7 +28,7 @@ static const char usage[] =
     "  --symmetric        take them from gcomm_alloc\n"
     "  --blocking         on a GPU, use the blocking call instead of a stream\n"
     "  --graph            on a GPU, replay graphs of calls\n"
-    "  --in-place         use one buffer for both arguments, as a broadcast on the host always does\n"
+    "  --in-place         use one buffer for both arguments, as a blocking broadcast always does\n"
     "  --type TYPE        i8, u8, i16, u16, i32, u32, i64, u64, f8_e4m3, f8_e5m2, f16, bf16, f32 or f64 "
     "(f32)\n"
     "  --odd TYPE         make every second size an odd count of that type, about an eighth smaller\n"

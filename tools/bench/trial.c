@@ -50,7 +50,7 @@ struct trial trial_prepare(struct bench *bench, enum call_kind kind, gcomm_type_
     int rank = bench->subject->rank, size = bench->subject->size;
     size_t bytes = count * type_size(type), recv_bytes = bytes * (receives_blocks(kind) ? size : 1);
     /* MPI has no other broadcast. */
-    bool is_in_place = bench->options.in_place || (kind == CALL_BROADCAST && !bench->options.on_gpu);
+    bool is_in_place = bench->options.in_place || (kind == CALL_BROADCAST && !bench->options.on_stream);
     char *send = bench->buffers[0], *recv = bench->buffers[!is_in_place];
     if (is_in_place && sends_blocks(kind) != receives_blocks(kind))
         *(sends_blocks(kind) ? &recv : &send) += rank * bytes;

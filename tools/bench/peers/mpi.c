@@ -2,6 +2,7 @@
 #include "tools/bench/subject.h"
 
 #include <mpi.h>
+#include <stdlib.h>
 
 static int rank, size;
 
@@ -93,9 +94,15 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    int status = bench_run(
-        &(struct bench_subject){"MPI", rank, size, .largest = largest, .has = has, .call = make_call}, argc,
-        argv);
+    const char *device = getenv("GCOMM_DEVICE");
+    struct bench_subject subject = {"MPI",
+                                    rank,
+                                    size,
+                                    device ? (int)strtol(device, NULL, 10) : 0,
+                                    .largest = largest,
+                                    .has = has,
+                                    .call = make_call};
+    int status = bench_run(&subject, argc, argv);
     MPI_Finalize();
     return status;
 }

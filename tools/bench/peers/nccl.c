@@ -1,5 +1,6 @@
-/* The benchmark on NCCL. It runs under gcomm's launcher, so that both are bound alike, and uses libgcomm
- * outside the timed calls. scripts/compare builds it. */
+/* The benchmark on an NCCL, gcomm's too. It runs under gcomm's launcher, so that both are bound alike, and
+ * uses libgcomm outside the timed calls. scripts/compare builds it. */
+#include "common/cuda_driver.h"
 #include "common/reduction_table.h"
 #include "tools/bench/subject.h"
 
@@ -46,7 +47,8 @@ static ncclComm_t communicator(void)
 
 static bool has(enum call_kind kind, bool on_stream, bool in_place)
 {
-    return on_stream && kind != CALL_BARRIER && (!in_place || kind <= CALL_ALLGATHER);
+    (void)on_stream;
+    return kind != CALL_BARRIER && (!in_place || kind <= CALL_ALLGATHER);
 }
 
 static char *allocate_symmetric(size_t bytes, bool on_gpu)
@@ -105,6 +107,13 @@ static void call_on_stream(const struct bench_call *call)
     check(queue(call, communicator()));
 }
 
+static void call_and_wait(const struct bench_call *call)
+{
+    call_on_stream(call);
+    if (cuda.cuStreamSynchronize(call->stream) != CUDA_SUCCESS)
+        bench_die("NCCL's stream failed");
+}
+
 int main(int argc, char **argv)
 {
     int version;
@@ -122,6 +131,7 @@ int main(int argc, char **argv)
         .largest = bench_largest_in_world,
         .has = has,
         .allocate_symmetric = allocate_symmetric,
+        .call = call_and_wait,
         .call_on_stream = call_on_stream,
     };
     if (subject.rank == 0)

@@ -26,12 +26,13 @@ enum form {
     STREAM
 };
 
-/* A put with a signal goes to the other PE of a pair, which answers in kind. */
+/* A put with a signal goes to the other PE of a pair, which answers in kind. An odd PE out does nothing. */
 struct job {
     float *dest, *source;
     uint64_t *signal, signals_so_far;
     size_t count;
     int calls, pe;
+    bool is_paired;
 };
 
 static int pe_count;
@@ -41,7 +42,7 @@ static double *times;
 template <kind what, form how> __global__ void __launch_bounds__(THREADS) repeat(job job)
 {
     for (uint64_t turn = job.signals_so_far + 1; turn <= job.signals_so_far + job.calls; turn++) {
-        for (int giver = 0; what == PUT_SIGNAL && giver < 2; giver++) {
+        for (int giver = 0; what == PUT_SIGNAL && job.is_paired && giver < 2; giver++) {
             if (job.pe % 2 == giver && how == THREAD)
                 nvshmem_float_put_signal(job.dest, job.source, job.count, job.signal, turn,
                                          NVSHMEM_SIGNAL_SET, job.pe ^ 1);
@@ -69,7 +70,7 @@ template <kind what, form how> __global__ void __launch_bounds__(THREADS) repeat
 
 static void queue(kind what, const job &job, uint64_t turn)
 {
-    for (int giver = 0; what == PUT_SIGNAL && giver < 2; giver++)
+    for (int giver = 0; what == PUT_SIGNAL && job.is_paired && giver < 2; giver++)
         if (job.pe % 2 == giver)
             nvshmemx_float_put_signal_on_stream(job.dest, job.source, job.count, job.signal, turn,
                                                 NVSHMEM_SIGNAL_SET, job.pe ^ 1, stream);
@@ -164,7 +165,7 @@ template <kind what, form how> static void measure(job &job, const char *name, s
             trial = time_calls<what, how>(job, calls);
         std::sort(trials, trials + TRIALS);
         cudaMemcpy(results.data(), job.dest, results.size() * sizeof(float), cudaMemcpyDefault);
-        for (size_t i = 0; i < results.size(); i++)
+        for (size_t i = 0; i < results.size() && (what != PUT_SIGNAL || job.is_paired); i++)
             check(results[i] == expected(what, job, i), name);
         report(job.pe, name, job.count * sizeof(float), trials[TRIALS / 2]);
         if (!bytes)
@@ -191,9 +192,10 @@ int main()
                0,
                0,
                0,
-               nvshmem_my_pe()};
+               nvshmem_my_pe(),
+               false};
     pe_count = nvshmem_n_pes();
-    check(pe_count % 2 == 0, "pairing an odd number of PEs");
+    job.is_paired = (job.pe ^ 1) < pe_count;
     std::vector<float> inputs(MOST_BYTES / sizeof(float));
     for (size_t i = 0; i < inputs.size(); i++)
         inputs[i] = input(job.pe, i);

@@ -170,4 +170,5 @@ CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA)
 # They hold only relative paths, so the installed tree can be moved.
 $(pkgconfig_DATA) $(cmake_DATA): %: %.in Makefile libgcomm/$(am__dirstamp) libgcomm/shmem/$(am__dirstamp)
 	$(AM_V_GEN)sed -e 's|@version[@]|$(VERSION)|' \
+	    -e "s|@examplesdir_from_libdir[@]|$$(realpath -m --relative-to='$(libdir)' '$(examplesdir)')|" \
 	    -e "s|@includedir_from_libdir[@]|$$(realpath -m --relative-to='$(libdir)' '$(includedir)')|" $< >$@

@@ -9,8 +9,8 @@ setup_file() {
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    cp "$MOVED"/share/doc/gcomm/examples/* .
     export PKG_CONFIG_PATH=$MOVED/lib/pkgconfig
+    cp "$(pkg-config --variable=examplesdir gcomm)"/* .
     unset LD_LIBRARY_PATH
 }
 

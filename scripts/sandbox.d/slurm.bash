@@ -108,6 +108,9 @@ slurm_is_idle() { [[ $(hosts_run head sinfo --noheader --states=idle --format=%D
 
 slurm_start() {
     local i
+    # Slurm resolves addresses as getent does, which gives none on a machine that has only loopback.
+    has_namespaces || getent ahostsv4 127.0.0.1 >/dev/null ||
+        die "Slurm needs an IPv4 address besides loopback; bring a network interface up, or run as root"
     slurm_write_config
     (umask 077 && head -c 128 /dev/urandom >"$dir/munge.key")
     slurm_start_daemon head munged --foreground --force --socket="$dir/munge.sock" --key-file="$dir/munge.key" \

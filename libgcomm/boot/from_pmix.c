@@ -97,7 +97,9 @@ static gcomm_status_t fetch_record(pmix_proc_t peer, uint32_t rank, struct recor
         memcpy(record, value->data.bo.bytes, sizeof *record);
     free(value->data.bo.bytes);
     free(value);
-    return fits ? GCOMM_OK : FAIL(GCOMM_ERR_BOOT, "rank %u runs another version of libgcomm", rank);
+    return fits ? GCOMM_OK
+                : FAIL(GCOMM_ERR_BOOT, "rank %u runs another version of libgcomm; give all ranks the same",
+                       rank);
 }
 
 static gcomm_status_t swap_records(pmix_proc_t self, const struct opening *opening, struct roster *roster)

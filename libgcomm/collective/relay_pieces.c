@@ -65,7 +65,8 @@ gcomm_status_t relay_pieces_plan(const struct layout *layout, const struct work 
         servers++;
     size_t most = piece_bytes(layout, work, servers);
     if (!most)
-        return FAIL(GCOMM_ERR_UNSUPPORTED, "on streams, this call takes teams of %zu ranks at most",
+        return FAIL(GCOMM_ERR_UNSUPPORTED,
+                    "on streams, this call takes teams of %zu ranks at most; use the blocking call",
                     copier_slot_bytes(1) / GPU_PACK_BYTES);
     struct work first = work_part(work, span_part(span_slice(work->bytes, 0, servers), 0, most));
     head->servers = servers;

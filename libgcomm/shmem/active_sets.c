@@ -34,7 +34,7 @@ static struct record *find_record(const char *function, struct triplet triplet)
         struct record *record = face_allocate(function, 1, sizeof *record);
         record->triplet = triplet;
         if (!(found = tsearch(record, &records, compare_triplets)))
-            gcommi_refuse(function, "cannot allocate an active set");
+            gcommi_refuse(function, "cannot allocate an active set; ask for more memory");
     }
     struct record *record = *found;
     pthread_mutex_unlock(&lock);

@@ -41,7 +41,8 @@ gcomm_status_t net_describe(const struct net_link *link, gcomm_status_t status)
     if (status == GCOMM_OK)
         return GCOMM_OK;
     if (status != GCOMM_ERR_PEER)
-        return FAIL(status, "the link to rank %d failed: %m", channel_process(&link->channel, link->peer));
+        return FAIL(status, "the link to rank %d failed: %m; check the network between the nodes",
+                    channel_process(&link->channel, link->peer));
     /* The verdict may take long, and until then the link would keep other teams from its buffers. */
     net_abandon(link);
     return channel_fail_missing(&link->channel, link->peer);

@@ -24,7 +24,6 @@ enum {
     /* A listener hangs up on callers that are slow, or too many. */
     TOLERATED_HANG_UPS = 3,
     LOOK_MS = 250,
-    LONGEST_LOOK_MS = 1000, /* a longer gap means that the process was suspended */
 };
 
 /* What swallowed the last race's best call is likely to swallow the next one's. */
@@ -116,7 +115,7 @@ int race_advance(struct race *race)
     if (!race->looked_ns)
         begin(race, now_ns);
     if (!race_is_connected(race))
-        race->unanswered_ns += MIN(now_ns - race->looked_ns, LONGEST_LOOK_MS * MS);
+        race->unanswered_ns += clock_awake_ns(race->looked_ns, now_ns);
     race->looked_ns = now_ns;
     bool is_best_left = true;
     int held_calls = 0;

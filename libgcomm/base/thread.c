@@ -30,3 +30,9 @@ void thread_await(sem_t *semaphore)
         }
     }
 }
+
+bool thread_await_within(sem_t *semaphore, int64_t nanoseconds)
+{
+    struct timespec deadline = clock_deadline(nanoseconds);
+    return sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline) == 0;
+}

@@ -10,3 +10,6 @@ gcomm_status_t thread_start(const char *name, void *(*run)(void *), void *argume
 
 /* sem_wait, but it stays awake for a while, since a wake-up takes as long as a call. */
 void thread_await(sem_t *semaphore);
+
+/* Whether the semaphore was posted in time. */
+bool thread_await_within(sem_t *semaphore, int64_t nanoseconds);

@@ -131,18 +131,12 @@ static gcomm_status_t look_in(const struct gpu_watch *watch, struct stall *stall
     return examine_peers(watch, &sight, stall);
 }
 
-static bool sleep_one_tick(struct gpu_watch *watch)
-{
-    struct timespec deadline = clock_deadline(TICK_NS);
-    return sem_clockwait(&watch->stop, CLOCK_MONOTONIC, &deadline) != 0;
-}
-
 static void *keep_watch(void *argument)
 {
     struct gpu_watch *watch = argument;
     struct stall stall = {0};
     gcomm_status_t status = GCOMM_OK;
-    while (status == GCOMM_OK && sleep_one_tick(watch))
+    while (status == GCOMM_OK && !thread_await_within(&watch->stop, TICK_NS))
         status = look_in(watch, &stall);
     if (status != GCOMM_OK)
         standing_fail(&watch->team->standing, "a stream", status);

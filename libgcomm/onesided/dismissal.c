@@ -1,6 +1,5 @@
 #include "libgcomm/onesided/dismissal.h"
 
-#include "common/clock.h"
 #include "libgcomm/base/thread.h"
 #include "libgcomm/boot/report.h"
 #include "libgcomm/onesided/wait.h"
@@ -89,12 +88,11 @@ static void *flush(void *unused)
 /* A thread that is blocked in a read holds its stream, and would keep this one waiting. */
 static void flush_streams(void)
 {
-    struct timespec deadline = clock_deadline(FLUSH_NS);
     pthread_t thread;
     if (thread_start("gcomm-flush", flush, NULL, &thread) != GCOMM_OK)
         return;
     pthread_detach(thread);
-    sem_clockwait(&flushed, CLOCK_MONOTONIC, &deadline);
+    thread_await_within(&flushed, FLUSH_NS);
 }
 
 void dismissal_leave(int status)

@@ -54,17 +54,11 @@ static void note_wait(uint64_t told, int64_t now_ns, struct wait *wait)
     wait->since_ns = wait->looked_ns = since_ns;
 }
 
-static bool sleep_one_tick(void)
-{
-    struct timespec deadline = clock_deadline(TICK_NS);
-    return sem_clockwait(&stop, CLOCK_MONOTONIC, &deadline) != 0;
-}
-
 static void *keep_watch(void *unused)
 {
     struct gcomm_gpu_news *news = gpu_pe.state.news;
     struct wait wait = {0};
-    for (int64_t told_ns = 0; sleep_one_tick();) {
+    for (int64_t told_ns = 0; !thread_await_within(&stop, TICK_NS);) {
         act_on_fault(news);
         uint64_t told = __atomic_exchange_n(&news->wait, 0, __ATOMIC_ACQ_REL);
         if (told) {

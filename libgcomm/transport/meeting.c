@@ -12,9 +12,8 @@
 
 enum {
     SECOND_NS = 1000 * 1000 * 1000,
-    LONGEST_LOOK_NS = SECOND_NS, /* a longer gap means that the process was suspended */
-    MARGIN_NS = SECOND_NS,       /* an usher that runs speaks first, and names the late ranks */
-    GRACE_NS = SECOND_NS,        /* only a rank that reaches the usher can tell the others that it gives up */
+    MARGIN_NS = SECOND_NS, /* an usher that runs speaks first, and names the late ranks */
+    GRACE_NS = SECOND_NS,  /* only a rank that reaches the usher can tell the others that it gives up */
 };
 
 static gcomm_status_t fail_without_usher(void)
@@ -27,7 +26,7 @@ static gcomm_status_t fail_without_usher(void)
 static gcomm_status_t check_wait(struct meeting *meeting, int64_t grace_ns)
 {
     int64_t now_ns = clock_now_ns();
-    meeting->waited_ns += MIN(now_ns - meeting->looked_ns, LONGEST_LOOK_NS);
+    meeting->waited_ns += clock_awake_ns(meeting->looked_ns, now_ns);
     meeting->looked_ns = now_ns;
     if (*meeting->is_called_off && meeting->waited_ns >= grace_ns)
         return FAIL(GCOMM_ERR_PEER, "rank %d gave up before every rank had joined", meeting->rank);

@@ -17,7 +17,6 @@
 
 enum {
     MOST_NAMED = 8,
-    LONGEST_LOOK_NS = 1000 * 1000 * 1000, /* a longer gap means that the process was suspended */
 };
 
 struct usher {
@@ -147,7 +146,7 @@ static bool has_passed(const struct usher *usher, enum setting_id limit)
 static gcomm_status_t check_lateness(struct usher *usher)
 {
     int64_t now_ns = clock_now_ns();
-    usher->waited_ns += MIN(now_ns - usher->looked_ns, LONGEST_LOOK_NS);
+    usher->waited_ns += clock_awake_ns(usher->looked_ns, now_ns);
     usher->looked_ns = now_ns;
     if (has_passed(usher, SETTING_TIMEOUT)) {
         describe_lateness(usher, "GCOMM_TIMEOUT ends the wait");

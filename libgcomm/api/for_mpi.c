@@ -13,10 +13,11 @@ int gcommi_task_rank(void)
 
 void gcommi_end_step(const char *function, const char *cause)
 {
+    /* Joining the job may overwrite it. */
     char copy[CLAIM_TEXT_SIZE];
     snprintf(copy, sizeof copy, "%s", cause);
     const struct roster *roster = world_roster();
-    error_describe("%s on rank %d: %s", function, roster->rank, copy);
+    error_describe_call(function, "rank", roster->rank, copy);
     report_fatal_error(roster);
 }
 

@@ -28,7 +28,7 @@ void gcommi_refuse(const char *function, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     const struct roster *roster = world_roster();
-    error_describe("%s on PE %d: %s", function, roster->rank, cause);
+    error_describe_call(function, "PE", roster->rank, cause);
     report_fatal_error(roster);
 }
 

@@ -22,6 +22,13 @@ void error_describe_errno(const char *action)
     error_describe("cannot %s: %m%s", action, fix);
 }
 
+void error_describe_call(const char *function, const char *role, int rank, const char *cause)
+{
+    char copy[sizeof message];
+    snprintf(copy, sizeof copy, "%s", cause);
+    error_describe("%s on %s %d: %s", function, role, rank, copy);
+}
+
 const char *error_message(void)
 {
     return message;

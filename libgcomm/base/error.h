@@ -20,4 +20,8 @@ __attribute__((cold, format(printf, 1, 2))) void error_describe(const char *form
 
 __attribute__((cold)) void error_describe_errno(const char *action);
 
+/* Says where `cause` was met, which may be this thread's message. `role` is "rank" or "PE". */
+__attribute__((cold)) void error_describe_call(const char *function, const char *role, int rank,
+                                               const char *cause);
+
 const char *error_message(void);

@@ -220,9 +220,7 @@ gcomm_status_t standing_fail_missing(struct standing *standing, int peer)
 
 gcomm_status_t standing_refuse(const struct standing *standing, const char *function, gcomm_status_t status)
 {
-    char cause[CLAIM_TEXT_SIZE];
-    snprintf(cause, sizeof cause, "%s", error_message());
-    error_describe("%s on rank %d: %s", function, standing->roster->rank, cause);
+    error_describe_call(function, "rank", standing->roster->rank, error_message());
     if (!standing_returns_errors(standing))
         report_fatal_error(standing->roster);
     return status;

@@ -8,8 +8,6 @@
 #include "libgcomm/onesided/gpu_pe.h"
 #include "libgcomm/onesided/wait.h"
 
-#include <stdio.h>
-
 enum {
     MILLISECOND = 1000 * 1000,
     TICK_NS = 50 * MILLISECOND,
@@ -21,23 +19,17 @@ static const struct roster *roster;
 static sem_t stop;
 static pthread_t thread;
 
-static _Noreturn void fail(void)
-{
-    char cause[CLAIM_TEXT_SIZE];
-    snprintf(cause, sizeof cause, "%s", error_message());
-    error_describe("a kernel on PE %d: %s", roster->rank, cause);
-    report_fatal_error(roster);
-}
-
 static void act_on_fault(const struct gcomm_gpu_news *news)
 {
     uint64_t kind = gpu_pe_read(&news->fault);
-    if (kind == GCOMM_GPU_EXIT && dismissal_announce() == GCOMM_OK)
-        dismissal_leave((int)news->fault_numbers[0]);
-    if (kind && kind != GCOMM_GPU_EXIT)
+    if (!kind)
+        return;
+    if (kind != GCOMM_GPU_EXIT)
         gpu_fault_describe(kind, news->fault_numbers[0], news->fault_numbers[1]);
-    if (kind)
-        fail();
+    else if (dismissal_announce() == GCOMM_OK)
+        dismissal_leave((int)news->fault_numbers[0]);
+    error_describe_call("a kernel", "PE", roster->rank, error_message());
+    report_fatal_error(roster);
 }
 
 /* Many threads may wait, and any of them tells of it. The wait that began last stands for all. */

@@ -10,6 +10,7 @@ common_libcommon_la_SOURCES = \
 	common/reduction_table.c common/reduction_table.h \
 	common/settings.c common/settings.h \
 	common/step_table.h \
+	common/symbols.h \
 	common/tcp_port.c common/tcp_port.h \
 	common/transport_choice.h
 

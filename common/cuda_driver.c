@@ -1,6 +1,7 @@
 #include "common/cuda_driver.h"
 
-#include <dlfcn.h>
+#include "common/symbols.h"
+
 #include <pthread.h>
 #include <stdio.h>
 
@@ -12,20 +13,15 @@ static char failure[256];
 
 static void load(void)
 {
-#define QUOTED(name) #name
-#define SYMBOL_ROW(name) {QUOTED(name), (void **)&cuda.name},
-    static const struct {
-        const char *name;
-        void **address;
-    } symbols[] = {CUDA_DRIVER_FUNCTIONS(SYMBOL_ROW)};
-
+#define DRIVER_ROW(name) SYMBOL_ROW(cuda, name)
+    static const struct symbol symbols[] = {CUDA_DRIVER_FUNCTIONS(DRIVER_ROW){0}};
     void *driver = dlopen(DRIVER_FILE, RTLD_LAZY);
+    const char *missing = driver ? symbols_find(driver, symbols) : NULL;
     if (!driver)
         snprintf(failure, sizeof failure, "%s; install NVIDIA's driver", dlerror());
-    for (size_t i = 0; !*failure && i < sizeof symbols / sizeof *symbols; i++)
-        if (!(*symbols[i].address = dlsym(driver, symbols[i].name)))
-            snprintf(failure, sizeof failure, "the CUDA driver lacks %s; install one for CUDA %d.%d or later",
-                     symbols[i].name, CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+    if (missing)
+        snprintf(failure, sizeof failure, "the CUDA driver lacks %s; install one for CUDA %d.%d or later",
+                 missing, CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
 }
 
 const char *cuda_driver_load(void)

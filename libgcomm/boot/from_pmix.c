@@ -1,8 +1,8 @@
 /* Under mpirun or `srun --mpi=pmix` a rank opens its own endpoint, and the ranks swap them in one fence. */
+#include "common/symbols.h"
 #include "libgcomm/boot/endpoint.h"
 #include "libgcomm/boot/sources.h"
 
-#include <dlfcn.h>
 #include <pmix.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,11 +39,10 @@ struct record {
 
 static gcomm_status_t load_library(void)
 {
+#define PMIX_ROW(name) SYMBOL_ROW(pmix, name)
+    static const struct symbol symbols[] = {PMIX_FUNCTIONS(PMIX_ROW){0}};
     void *library = dlopen(PMIX_FILE, RTLD_LAZY | RTLD_GLOBAL);
-    bool loaded = library;
-#define PMIX_LOAD(name) loaded = loaded && (pmix.name = dlsym(library, #name));
-    PMIX_FUNCTIONS(PMIX_LOAD)
-    if (!loaded)
+    if (!library || symbols_find(library, symbols))
         return FAIL(GCOMM_ERR_BOOT,
                     "the launcher offers PMIx, but %s; install libpmix, or use `srun --gcomm`", dlerror());
     return GCOMM_OK;

@@ -1,8 +1,8 @@
 #include "libgcomm/mpi/runtime.h"
 
+#include "common/symbols.h"
 #include "libgcomm/base/error.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,11 +15,10 @@ static char failure[300];
 
 static void load(void)
 {
+#define RUNTIME_ROW(name) SYMBOL_ROW(runtime, name)
+    static const struct symbol symbols[] = {RUNTIME_FUNCTIONS(RUNTIME_ROW){0}};
     void *library = dlopen("libgcomm.so.0", RTLD_LAZY);
-    bool is_whole = library;
-#define FIND(name) is_whole = is_whole && (*(void **)&runtime.name = dlsym(library, #name));
-    RUNTIME_FUNCTIONS(FIND)
-    if (!is_whole)
+    if (!library || symbols_find(library, symbols))
         snprintf(failure, sizeof failure, "libgcomm " PACKAGE_VERSION " cannot be loaded (%s)", dlerror());
 }
 

@@ -1,22 +1,15 @@
 #include "libgcomm/transport/verbs_library.h"
 
-#include <dlfcn.h>
+#include "common/symbols.h"
 
 struct verbs_library ibv;
 
 gcomm_status_t verbs_library_load(void)
 {
-#define SYMBOL_ROW(member, symbol) {#symbol, (void **)&ibv.member},
-    static const struct {
-        const char *name;
-        void **address;
-    } symbols[] = {VERBS_FUNCTIONS(SYMBOL_ROW)};
-
+#define VERBS_ROW(member, symbol) {#symbol, (void **)&ibv.member},
+    static const struct symbol symbols[] = {VERBS_FUNCTIONS(VERBS_ROW){0}};
     void *library = dlopen("libibverbs.so.1", RTLD_NOW);
-    bool is_whole = library;
-    for (size_t i = 0; is_whole && i < sizeof symbols / sizeof *symbols; i++)
-        is_whole = (*symbols[i].address = dlsym(library, symbols[i].name));
-    if (!is_whole)
+    if (!library || symbols_find(library, symbols))
         return FAIL(GCOMM_ERR_SYSTEM, "cannot load libibverbs (%s); install rdma-core 35 or later there",
                     dlerror());
     /* All that gcomm registers is shared memory, which a fork leaves in place. The driver's queues are not.

@@ -9,6 +9,7 @@ common_libcommon_la_SOURCES = \
 	common/local_socket.c common/local_socket.h \
 	common/reduction_table.c common/reduction_table.h \
 	common/settings.c common/settings.h \
+	common/short_file.c common/short_file.h \
 	common/step_table.h \
 	common/symbols.h \
 	common/tcp_port.c common/tcp_port.h \

@@ -1,11 +1,11 @@
 #include "common/process.h"
 
 #include "common/await.h"
+#include "common/short_file.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,21 +32,7 @@ struct exit_info {
 #define EXIT_INFO_REQUEST _IOWR(0xff, 11, struct exit_info)
 #define EXIT_INFO_MASK 8
 
-/* Leaves the text empty if the file cannot be read. */
-__attribute__((format(printf, 3, 4))) static char *read_file(char *text, size_t size, const char *format, ...)
-{
-    char path[PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(path, sizeof path, format, arguments);
-    va_end(arguments);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    if (fd >= 0)
-        close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return text;
-}
+#define READ_FILE(text, ...) short_file_read(AT_FDCWD, text, sizeof(text), __VA_ARGS__)
 
 static const char *stat_field(const char *stat, int number)
 {
@@ -79,22 +65,21 @@ void process_visit_all(void (*visit)(pid_t pid, void *context), void *context)
 pid_t process_parent(pid_t pid)
 {
     char stat[STAT_SIZE];
-    return (pid_t)strtol(stat_field(read_file(stat, sizeof stat, "/proc/%d/stat", pid), STAT_PARENT), NULL,
-                         10);
+    return (pid_t)strtol(stat_field(READ_FILE(stat, "/proc/%d/stat", pid), STAT_PARENT), NULL, 10);
 }
 
 static bool is_frozen(pid_t pid)
 {
     char groups[PATH_MAX], state[100];
-    for (char *rest = read_file(groups, sizeof groups, "/proc/%d/cgroup", pid); rest;) {
+    for (char *rest = READ_FILE(groups, "/proc/%d/cgroup", pid); rest;) {
         char *path = strsep(&rest, "\n");
         strsep(&path, ":");
         const char *controllers = strsep(&path, ":");
         if (path && strcmp(controllers, "freezer") == 0 &&
-            *read_file(state, sizeof state, "/sys/fs/cgroup/freezer%s/freezer.state", path) == 'F')
+            *READ_FILE(state, "/sys/fs/cgroup/freezer%s/freezer.state", path) == 'F')
             return true;
         if (path && !*controllers &&
-            strstr(read_file(state, sizeof state, "/sys/fs/cgroup%s/cgroup.events", path), "frozen 1"))
+            strstr(READ_FILE(state, "/sys/fs/cgroup%s/cgroup.events", path), "frozen 1"))
             return true;
     }
     return false;
@@ -103,7 +88,7 @@ static bool is_frozen(pid_t pid)
 bool process_is_stopped(pid_t pid)
 {
     char stat[STAT_SIZE];
-    char state = *stat_field(read_file(stat, sizeof stat, "/proc/%d/stat", pid), STAT_STATE);
+    char state = *stat_field(READ_FILE(stat, "/proc/%d/stat", pid), STAT_STATE);
     return state == 'T' || state == 't' || (state != 'R' && is_frozen(pid));
 }
 
@@ -116,7 +101,7 @@ static void count_thread(pid_t thread, void *context)
 {
     struct thread_count *threads = context;
     char name[32];
-    read_file(name, sizeof name, "/proc/%d/task/%d/comm", threads->pid, thread);
+    READ_FILE(name, "/proc/%d/task/%d/comm", threads->pid, thread);
     threads->count += thread == threads->pid || (strncmp(name, "gcomm-", strlen("gcomm-")) != 0 &&
                                                  strncmp(name, "cuda", strlen("cuda")) != 0);
 }
@@ -149,7 +134,7 @@ enum process_fate process_fate(pid_t pid, int pidfd, int *wait_status)
 {
     /* /proc first: a process leaves it only after the pidfd has got its status. */
     char stat[STAT_SIZE];
-    read_file(stat, sizeof stat, "/proc/%d/stat", pid);
+    READ_FILE(stat, "/proc/%d/stat", pid);
     struct exit_info info = {.mask = EXIT_INFO_MASK};
     if (ioctl(pidfd, EXIT_INFO_REQUEST, &info) == 0 && info.mask & EXIT_INFO_MASK) {
         *wait_status = info.wait_status;

@@ -9,8 +9,7 @@ pmix_server_plan_libplan_la_SOURCES = \
 	pmix-server/plan/nics.c pmix-server/plan/nics.h \
 	pmix-server/plan/plan.c pmix-server/plan/plan.h \
 	pmix-server/plan/sketch.c pmix-server/plan/sketch.h \
-	pmix-server/plan/split.c pmix-server/plan/split.h \
-	pmix-server/plan/sysfs.c pmix-server/plan/sysfs.h
+	pmix-server/plan/split.c pmix-server/plan/split.h
 pmix_server_plan_libplan_la_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS)
 pmix_server_plan_libplan_la_LIBADD = $(HWLOC_LIBS)
 

@@ -1,7 +1,7 @@
+#include "common/short_file.h"
 #include "pmix-server/plan/device.h"
 #include "pmix-server/plan/discover.h"
 #include "pmix-server/plan/plan.h"
-#include "pmix-server/plan/sysfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -62,7 +62,7 @@ static int list_folder(const struct system *system, const char *folder, int (*wa
 static hwloc_obj_t find_home(const struct system *system, const char *address)
 {
     char text[16];
-    sysfs_read(system->root, text, sizeof text, "sys/bus/pci/devices/%s/numa_node", address);
+    short_file_read(system->root, text, sizeof text, "sys/bus/pci/devices/%s/numa_node", address);
     long number = *text ? strtol(text, NULL, 10) : -1;
     hwloc_obj_t home = number < 0 ? NULL : hwloc_get_numanode_obj_by_os_index(system->topology, number);
     while (home && !hwloc_obj_type_is_normal(home->type))
@@ -109,8 +109,8 @@ static int identify_gpus(const struct system *system, struct found *gpus, int co
     int folder_count = list_folder(system, "proc/driver/nvidia/gpus", is_visible, folders, PLAN_MAX_GPUS);
     for (int f = 0; f < folder_count; f++) {
         char information[2048], minor[PLAN_NAME_SIZE], excluded[PLAN_NAME_SIZE];
-        sysfs_read(system->root, information, sizeof information, "proc/driver/nvidia/gpus/%s/information",
-                   folders[f].name);
+        short_file_read(system->root, information, sizeof information,
+                        "proc/driver/nvidia/gpus/%s/information", folders[f].name);
         copy_field(information, "Device Minor:", minor);
         copy_field(information, "GPU Excluded:", excluded);
         for (int g = 0; *minor && strcmp(excluded, "Yes") != 0 && g < count; g++) {
@@ -160,12 +160,12 @@ static bool find_active_port(const struct system *system, struct found *nic)
 {
     for (int port = 1; port <= MAX_PORTS; port++) {
         char text[32];
-        sysfs_read(system->root, text, sizeof text, "sys/class/infiniband/%s/ports/%d/state", nic->name,
-                   port);
+        short_file_read(system->root, text, sizeof text, "sys/class/infiniband/%s/ports/%d/state", nic->name,
+                        port);
         if (!strstr(text, "ACTIVE"))
             continue;
-        sysfs_read(system->root, text, sizeof text, "sys/class/infiniband/%s/ports/%d/link_layer", nic->name,
-                   port);
+        short_file_read(system->root, text, sizeof text, "sys/class/infiniband/%s/ports/%d/link_layer",
+                        nic->name, port);
         nic->infiniband = strstr(text, "InfiniBand");
         return true;
     }

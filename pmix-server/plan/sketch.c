@@ -1,6 +1,6 @@
 #include "pmix-server/plan/sketch.h"
 
-#include "pmix-server/plan/sysfs.h"
+#include "common/short_file.h"
 
 #include <hwloc.h>
 #include <stdbool.h>
@@ -57,7 +57,7 @@ static void parse_list(hwloc_bitmap_t set, const char *text, int limit)
 static void read_node_cpus(const struct sketch *sketch, int node, hwloc_cpuset_t cpus)
 {
     char text[TEXT_SIZE];
-    sysfs_read(sketch->root, text, sizeof text, NODE_FOLDER "node%d/cpulist", node);
+    short_file_read(sketch->root, text, sizeof text, NODE_FOLDER "node%d/cpulist", node);
     parse_list(cpus, text, MAX_CPUS);
 }
 
@@ -71,7 +71,8 @@ static hwloc_const_cpuset_t siblings_of(struct sketch *sketch, enum level level,
         read_node_cpus(sketch, sketch->node_of_cpu[cpu] - 1, siblings);
     } else {
         char text[TEXT_SIZE];
-        sysfs_read(sketch->root, text, sizeof text, CPU_FOLDER "cpu%d/%s", cpu, levels[level].siblings_file);
+        short_file_read(sketch->root, text, sizeof text, CPU_FOLDER "cpu%d/%s", cpu,
+                        levels[level].siblings_file);
         parse_list(siblings, text, MAX_CPUS);
     }
     if (!hwloc_bitmap_isset(siblings, cpu))
@@ -100,7 +101,7 @@ static void write_node(struct sketch *sketch, int node, hwloc_const_cpuset_t cpu
         return;
     hwloc_bitmap_clr(sketch->unwritten_nodes, node);
     char text[256];
-    sysfs_read(sketch->root, text, sizeof text, NODE_FOLDER "node%d/meminfo", node);
+    short_file_read(sketch->root, text, sizeof text, NODE_FOLDER "node%d/meminfo", node);
     const char *total = strstr(text, "MemTotal:");
     unsigned long long bytes = total ? strtoull(total + strlen("MemTotal:"), NULL, 10) * 1024 : 0;
     hwloc_bitmap_only(sketch->scratch, node);
@@ -167,7 +168,7 @@ static void write_latencies(struct sketch *sketch)
     for (int node = -1; (node = hwloc_bitmap_next(sketch->nodes, node)) >= 0;) {
         snprintf(text, sizeof text, "%d", node);
         write_list(sketch, "indexes", text);
-        sysfs_read(sketch->root, text, sizeof text, NODE_FOLDER "node%d/distance", node);
+        short_file_read(sketch->root, text, sizeof text, NODE_FOLDER "node%d/distance", node);
         write_list(sketch, "u64values", text);
     }
     fputs("</distances2>\n", sketch->xml);
@@ -176,9 +177,9 @@ static void write_latencies(struct sketch *sketch)
 static bool write_machine(struct sketch *sketch, hwloc_cpuset_t cpus)
 {
     char text[TEXT_SIZE];
-    sysfs_read(sketch->root, text, sizeof text, CPU_FOLDER "online");
+    short_file_read(sketch->root, text, sizeof text, CPU_FOLDER "online");
     parse_list(cpus, text, MAX_CPUS);
-    sysfs_read(sketch->root, text, sizeof text, NODE_FOLDER "online");
+    short_file_read(sketch->root, text, sizeof text, NODE_FOLDER "online");
     parse_list(sketch->nodes, text, MAX_NODES);
     if (hwloc_bitmap_iszero(cpus) || hwloc_bitmap_iszero(sketch->nodes))
         return false;

@@ -6,7 +6,7 @@ EXTRA_DIST += tests/plan/command.bats tests/plan/guest.bats tests/plan/guest-ses
 
 plan_test_sources = tests/plan/fixture.c tests/plan/fixture.h
 plan_test_cflags = $(AM_CFLAGS) $(CMOCKA_CFLAGS) $(HWLOC_CFLAGS)
-plan_test_libraries = pmix-server/plan/libplan.la $(CMOCKA_LIBS)
+plan_test_libraries = pmix-server/plan/libplan.la common/libcommon.la $(CMOCKA_LIBS)
 
 tests_plan_test_discovery_SOURCES = tests/plan/test_discovery.c $(plan_test_sources)
 tests_plan_test_discovery_CFLAGS = $(plan_test_cflags)

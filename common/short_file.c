@@ -1,4 +1,4 @@
-#include "pmix-server/plan/sysfs.h"
+#include "common/short_file.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-void sysfs_read(int root, char *text, size_t size, const char *format, ...)
+char *short_file_read(int root, char *text, size_t size, const char *format, ...)
 {
     char path[PATH_MAX];
     va_list arguments;
@@ -17,7 +17,7 @@ void sysfs_read(int root, char *text, size_t size, const char *format, ...)
     text[0] = '\0';
     int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return;
+        return text;
     ssize_t length = read(fd, text, size - 1);
     close(fd);
     text[length > 0 ? length : 0] = '\0';
@@ -25,4 +25,5 @@ void sysfs_read(int root, char *text, size_t size, const char *format, ...)
     size_t end = strlen(text);
     if (end > 0 && text[end - 1] == '\n')
         text[end - 1] = '\0';
+    return text;
 }

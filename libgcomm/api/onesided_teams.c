@@ -5,7 +5,7 @@
 /* A split that cannot be made must fail at every PE. */
 static bool all_have_room(const char *function, gcomm_team_t parent, int wanted)
 {
-    int32_t spare = standing_count_room(world_roster()) - wanted;
+    int32_t spare = gcommi_team_room() - wanted;
     gcommi_settle(function, gcomm_allreduce(&spare, &spare, 1, GCOMM_I32, GCOMM_MIN, parent));
     return spare >= 0;
 }

@@ -61,6 +61,17 @@ static gcomm_status_t create_parts(const struct team *team, struct founding foun
     return GCOMM_OK;
 }
 
+/* Frees `members`. */
+static gcomm_status_t found_parts(const struct team *team, uint64_t id, struct member *members, int size,
+                                  int first, int count, struct team **parts)
+{
+    struct founding founding = {team->standing.roster, team->lane.channel.progress, BOARD_SPLIT_ID(id),
+                                .members = members, .member_count = size};
+    gcomm_status_t status = create_parts(team, founding, first, count, parts);
+    free(members);
+    return status;
+}
+
 static gcomm_status_t found(const struct team *team, struct applicant *all, struct team **parts)
 {
     const struct standing *standing = &team->standing;
@@ -86,13 +97,7 @@ static gcomm_status_t found(const struct team *team, struct applicant *all, stru
     }
     uint64_t id = call_mix(
         call_mix(call_mix(call_mix(0, standing->id), standing->epoch), standing->slot->begun), wish.color);
-    gcomm_status_t status =
-        create_parts(team,
-                     (struct founding){standing->roster, team->lane.channel.progress, BOARD_SPLIT_ID(id),
-                                       .members = members, .member_count = member_count},
-                     first, wish.count, parts);
-    free(members);
-    return status;
+    return found_parts(team, id, members, member_count, first, wish.count, parts);
 }
 
 gcomm_status_t team_split(struct team *team, struct call call, struct wish wish, struct team **parts)
@@ -109,19 +114,6 @@ gcomm_status_t team_split(struct team *team, struct call call, struct wish wish,
     return status;
 }
 
-/* Frees `members`. */
-static gcomm_status_t found_alone(const struct team *team, uint64_t id, struct member *members, int size,
-                                  int rank, struct team **part)
-{
-    gcomm_status_t status =
-        create_parts(team,
-                     (struct founding){team->standing.roster, team->lane.channel.progress, BOARD_SPLIT_ID(id),
-                                       .members = members, .member_count = size},
-                     rank, 1, part);
-    free(members);
-    return status;
-}
-
 gcomm_status_t team_found_strided(const struct team *team, uint64_t id, int start, int stride, int size,
                                   struct team **part)
 {
@@ -130,7 +122,7 @@ gcomm_status_t team_found_strided(const struct team *team, uint64_t id, int star
         return FAIL_SYSTEM("allocate a team");
     for (int i = 0; i < size; i++)
         members[i] = team->layout.members[start + i * stride];
-    return found_alone(team, id, members, size, (team->layout.rank - start) / stride, part);
+    return found_parts(team, id, members, size, (team->layout.rank - start) / stride, 1, part);
 }
 
 gcomm_status_t team_pick(struct team *team, const int *ranks, int count, struct team **part)
@@ -151,7 +143,7 @@ gcomm_status_t team_pick(struct team *team, const int *ranks, int count, struct 
     for (int i = 0; i < team->picked_count; i++)
         id = picked[i] == id ? call_mix(id, 0) : id;
     picked[team->picked_count++] = id;
-    return found_alone(team, id, members, count, own, part);
+    return found_parts(team, id, members, count, own, 1, part);
 }
 
 gcomm_status_t team_found_loose(struct founding founding, int rank, struct team **team)

@@ -14,8 +14,6 @@ static _Noreturn void gcomm_gpu_refuse(int kind, uint64_t first, uint64_t second
     gcommi_refuse(checked_function, "%s", error_message());
 }
 
-#define gcomm_gpu gpu_pe.state
-#define GCOMM_GPU_INLINE static inline
 #include <gcomm_gpu_checks.h>
 
 #define ON_GPU(function, expression) gcommi_settle(function, IN_CONTEXT(gpu_pe.context, expression))

@@ -1,6 +1,6 @@
 nvshmem_headers = $(addprefix libgcomm/include/nvshmem/, \
 	nvshmem.h nvshmemx.h gcomm_nvshmem_forms.h gcomm_nvshmem_host.h gcomm_nvshmem_table.h \
-	gcomm_gpu_calls.h gcomm_gpu_checks.h gcomm_gpu_state.h \
+	gcomm_gpu_calls.h gcomm_gpu_checks.h gcomm_gpu_places.h gcomm_gpu_state.h \
 	gcomm_gpu_access.cuh gcomm_gpu_far.cuh gcomm_gpu_inbox.cuh gcomm_gpu_meeting.cuh gcomm_gpu_memory.cuh \
 	gcomm_gpu_moves.cuh gcomm_gpu_reductions.cuh gcomm_gpu_wait.cuh)
 EXTRA_DIST += libgcomm/nvshmem/exports.map libgcomm/nvshmem/gcomm-nvshmem.pc.in

@@ -137,10 +137,7 @@ gcomm_status_t gpu_core_close(struct team *world, struct call call)
 
 static int slot_of(const struct layout *layout, int rank)
 {
-    int slot = gpu_pe.state.near_count - 1;
-    while (slot >= 0 && gpu_pe.state.near_pes[slot] != layout->members[rank].process)
-        slot--;
-    return slot;
+    return gcomm_gpu_slot_of(layout->members[rank].process);
 }
 
 static void describe(const struct layout *layout, struct gcomm_gpu_team *described)

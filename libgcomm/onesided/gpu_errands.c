@@ -23,11 +23,10 @@ gcomm_status_t gpu_errands_queue(struct gpu_errand errand, CUstream stream)
 /* The end of the copy is its fence. */
 static gcomm_status_t signal_afterwards(const struct gcomm_gpu_transfer *call, CUstream stream)
 {
-    struct gcomm_gpu_word signal = {call->signal_at, call->signal, .pe = call->pe, call->signal_op,
-                                    sizeof call->signal};
     return call->signal_op == GCOMM_GPU_NO_SIGNAL
                ? GCOMM_OK
-               : gpu_errands_queue((struct gpu_errand){GPU_DEED_WORD, .word = signal}, stream);
+               : gpu_errands_queue((struct gpu_errand){GPU_DEED_WORD, .word = gcomm_gpu_signal_of(call)},
+                                   stream);
 }
 
 gcomm_status_t gpu_errands_transfer(const struct gcomm_gpu_transfer *call, char *near_view, CUstream stream)

@@ -14,6 +14,10 @@ extern struct gpu_pe {
     struct gcomm_gpu_state state;
 } gpu_pe;
 
+#define gcomm_gpu gpu_pe.state
+#define GCOMM_GPU_INLINE static inline
+#include <gcomm_gpu_places.h>
+
 /* The mail and the news are shared with a GPU. */
 static inline uint64_t gpu_pe_read(const uint64_t *word)
 {

@@ -16,8 +16,8 @@ void gcommi_prepare(void);
 void gcommi_open(const char *function, bool shares_statics);
 void gcommi_close(const char *function);
 
-/* The barrier with which that begins. */
-void gcommi_meet_to_close(const char *function);
+/* For a face's exit handler: the barrier with which that begins, after the face's own `quiet`, if any. */
+void gcommi_meet_at_exit(const char *function, int status, void (*quiet)(const char *function));
 
 /* An exit handler of the program's may try to, also after gcommi_exit_all. */
 bool gcommi_may_close(void);
@@ -33,6 +33,8 @@ static inline void gcommi_settle(const char *function, gcomm_status_t status)
     if (status != GCOMM_OK)
         gcommi_refuse(function, "%s", gcomm_error_message());
 }
+
+#define GCOMMI_CLOSED_TEXT "the library is not initialized; make the call between init and finalize"
 
 /* Refuses the call unless it is open. */
 void gcommi_check_open(const char *function);

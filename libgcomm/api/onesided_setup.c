@@ -37,7 +37,7 @@ void gcommi_check_open(const char *function)
     if (gcommi_space.pe_count)
         return;
     if (!is_exiting)
-        gcommi_refuse(function, "the library is not initialized; make the call between init and finalize");
+        gcommi_refuse(function, GCOMMI_CLOSED_TEXT);
     while (!exit_status)
         pause();
     fflush(NULL);
@@ -76,7 +76,7 @@ static void close_in_child(void)
     gcommi_space.pe_count = 0;
 }
 
-void gcommi_meet_to_close(const char *function)
+static void meet_to_close(const char *function)
 {
     struct call call = call_make(CALL_SHMEM_FINALIZE, 0, 0, 0);
     gcommi_quiet(function);
@@ -86,14 +86,21 @@ void gcommi_meet_to_close(const char *function)
 
 /* Others may still need this PE's memory, and so may its other threads and exit handlers. After a bad status,
  * the launcher ends them instead. */
+void gcommi_meet_at_exit(const char *function, int status, void (*quiet)(const char *function))
+{
+    if (status % 256 || !gcommi_space.pe_count)
+        return;
+    fflush(stdout);
+    if (quiet)
+        quiet(function);
+    meet_to_close(function);
+}
+
 static void finalize_at_exit(int status, void *unused)
 {
     (void)unused;
     has_exited = true;
-    if (status % 256 == 0 && gcommi_space.pe_count) {
-        fflush(stdout);
-        gcommi_meet_to_close("shmem_finalize");
-    }
+    gcommi_meet_at_exit("shmem_finalize", status, NULL);
 }
 
 static gcomm_status_t start(struct team *world, struct call call, bool shares_statics)
@@ -127,7 +134,7 @@ bool gcommi_may_close(void)
 
 void gcommi_close(const char *function)
 {
-    gcommi_meet_to_close(function);
+    meet_to_close(function);
     if (!--open_faces) {
         gcommi_space.pe_count = 0;
         heap_close();

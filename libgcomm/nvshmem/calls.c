@@ -57,7 +57,7 @@ static void quiet(const char *function, const gcomm_stream_t *stream)
 
 void gcomm_nvshmem_quiet(const char *function)
 {
-    teams_find(function, NVSHMEM_TEAM_WORLD);
+    teams_check_open(function);
     if (gpu_state.heap)
         quiet(function, NULL);
 }

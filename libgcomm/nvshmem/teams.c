@@ -41,12 +41,17 @@ void teams_close(const char *function)
     memset(teams, 0, sizeof teams);
 }
 
+void teams_check_open(const char *function)
+{
+    if (!teams[NVSHMEM_TEAM_WORLD].team)
+        gcommi_refuse(function, GCOMMI_CLOSED_TEXT);
+}
+
 const struct nvshmem_team *teams_find(const char *function, nvshmem_team_t handle)
 {
     if ((unsigned)handle < GCOMM_GPU_MAX_TEAMS && teams[handle].team)
         return &teams[handle];
-    if (!teams[NVSHMEM_TEAM_WORLD].team)
-        gcommi_refuse(function, "the library is not initialized; make the call between init and finalize");
+    teams_check_open(function);
     gcommi_gpu_refuse(function, GCOMM_GPU_NOT_A_TEAM, handle);
 }
 

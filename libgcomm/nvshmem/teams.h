@@ -15,6 +15,9 @@ void teams_show_to_gpu(const char *function, bool is_node_near);
 
 void teams_close(const char *function);
 
+/* Refuses a call that is not between teams_open and teams_close. */
+void teams_check_open(const char *function);
+
 /* Refuses any that is not there. */
 const struct nvshmem_team *teams_find(const char *function, nvshmem_team_t handle);
 

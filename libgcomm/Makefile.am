@@ -34,6 +34,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/boot/roster.c libgcomm/boot/roster.h \
 	libgcomm/boot/sources.h \
 	libgcomm/boot/standing.c libgcomm/boot/standing.h \
+	libgcomm/boot/standing_failure.c libgcomm/boot/standing_wait.c \
 	libgcomm/boot/unique_id.c libgcomm/boot/unique_id.h \
 	libgcomm/collective/blocking.c libgcomm/collective/blocking.h \
 	libgcomm/collective/exchange.c libgcomm/collective/exchange.h \

@@ -82,6 +82,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/transport/inquiry.c libgcomm/transport/inquiry.h \
 	libgcomm/transport/links.c libgcomm/transport/links.h \
 	libgcomm/transport/meeting.c libgcomm/transport/meeting.h \
+	libgcomm/transport/parking.c libgcomm/transport/parking.h \
 	libgcomm/transport/pipe.c libgcomm/transport/pipe.h \
 	libgcomm/transport/progress.c libgcomm/transport/progress.h \
 	libgcomm/transport/segment.c libgcomm/transport/segment.h \

@@ -31,7 +31,8 @@ gcomm_status_t team_shrink(struct team *team, const char *function, struct team 
         status = meet(attempt, CALL_SHRINK, function);
         if (status == GCOMM_OK) {
             /* Only now: to a survivor that lagged, a closed link would look like another loss. */
-            progress_discard_links(team->lane.channel.progress, standing->id, attempt->standing.epoch, -1);
+            parking_discard_links(progress_parking(team->lane.channel.progress), standing->id,
+                                  attempt->standing.epoch, -1);
             team_disconnect(team);
             standing_retire(standing);
             team->is_shrunk = true;
@@ -49,7 +50,8 @@ gcomm_status_t team_shrink(struct team *team, const char *function, struct team 
 void team_drop(struct team *team)
 {
     struct standing *standing = &team->standing;
-    progress_discard_links(team->lane.channel.progress, standing->id, standing->epoch, team->layout.rank);
+    parking_discard_links(progress_parking(team->lane.channel.progress), standing->id, standing->epoch,
+                          team->layout.rank);
     team_disconnect(team);
     standing_close(standing);
     team_destroy(team);

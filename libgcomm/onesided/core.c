@@ -56,7 +56,7 @@ gcomm_status_t core_start(struct team *world, struct call call)
         TRY(core_serve(world));
     struct channel channel = channel_for(world, PURPOSE_DISMISSAL);
     dismissal_prepare(&channel);
-    progress_divert(channel.progress, CORE_TEAM_ID, take_link);
+    parking_divert(progress_parking(channel.progress), CORE_TEAM_ID, take_link);
     return heap_open(world, call);
 }
 

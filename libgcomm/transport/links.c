@@ -76,20 +76,22 @@ gcomm_status_t channel_dial(const struct channel *channel, int peer, int *fd)
 {
     struct link_key key = key_of(channel, channel->rank, peer);
     if (channel_process(channel, peer) == channel_roster(channel)->rank)
-        return progress_link_within(channel->progress, key, fd);
+        return parking_link_within(progress_parking(channel->progress), key, fd);
     TRY(dial_rank(channel->waiter, channel_process(channel, peer), key, fd));
     return *fd < 0 ? channel_fail_missing(channel, peer) : GCOMM_OK;
 }
 
 gcomm_status_t channel_take_end(const struct channel *channel, int peer, struct link_end *end)
 {
-    return progress_take_link(channel->progress, key_of(channel, peer, channel->rank), 0, end);
+    return parking_take_link(progress_parking(channel->progress), key_of(channel, peer, channel->rank), 0,
+                             end);
 }
 
 static gcomm_status_t take_local(const struct channel *channel, int peer, int timeout_ms, int *fd)
 {
     struct link_end end;
-    TRY(progress_take_link(channel->progress, key_of(channel, peer, channel->rank), timeout_ms, &end));
+    TRY(parking_take_link(progress_parking(channel->progress), key_of(channel, peer, channel->rank),
+                          timeout_ms, &end));
     *fd = end.fd;
     return GCOMM_OK;
 }

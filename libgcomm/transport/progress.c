@@ -33,12 +33,6 @@ struct caller {
     bool is_remote;
 };
 
-struct parked_link {
-    struct parked_link *next;
-    struct link_key key;
-    struct link_end end;
-};
-
 struct progress {
     const struct roster *roster;
     struct pollfd polled[POLLED_CALLERS + MAX_CALLERS]; /* the oldest caller first */
@@ -47,13 +41,7 @@ struct progress {
     _Atomic int handshake_count;
     pthread_t thread;
     atomic_bool is_stopping;
-
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    struct parked_link *parked;
-    int accept_error;
-    uint64_t diverted_team_id;
-    progress_taker *take_diverted;
+    struct parking parking;
 };
 
 static void forget_caller(struct progress *progress, int index)
@@ -70,13 +58,6 @@ static void drop_caller(struct progress *progress, int index)
     forget_caller(progress, index);
 }
 
-static void set_accept_error(struct progress *progress, int error)
-{
-    pthread_mutex_lock(&progress->lock);
-    progress->accept_error = error;
-    pthread_mutex_unlock(&progress->lock);
-}
-
 static void accept_caller(struct progress *progress, int listener)
 {
     int fd = DESCRIPTOR_OPEN(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
@@ -85,12 +66,12 @@ static void accept_caller(struct progress *progress, int listener)
             drop_caller(progress, 0);
             return;
         }
-        set_accept_error(progress, errno);
+        parking_set_accept_error(&progress->parking, errno);
         poll(NULL, 0, RETRY_MS);
     }
     if (fd < 0)
         return;
-    set_accept_error(progress, 0);
+    parking_set_accept_error(&progress->parking, 0);
     struct caller caller = {.since_ns = clock_now_ns(),
                             .is_remote = listener == progress->roster->tcp_listener};
     auth_new_nonce(&caller.challenge);
@@ -103,43 +84,6 @@ static void accept_caller(struct progress *progress, int listener)
         drop_caller(progress, 0);
     progress->polled[POLLED_CALLERS + progress->caller_count] = (struct pollfd){.fd = fd, .events = POLLIN};
     progress->callers[progress->caller_count++] = caller;
-}
-
-/* Under the lock. */
-static void park(struct progress *progress, struct parked_link *link, struct link_key key,
-                 struct link_end end)
-{
-    if (progress->take_diverted && key.team_id == progress->diverted_team_id) {
-        free(link);
-        progress->take_diverted(key, end);
-        return;
-    }
-    struct parked_link **last = &progress->parked;
-    while (*last)
-        last = &(*last)->next;
-    *link = (struct parked_link){NULL, key, end};
-    *last = link;
-    pthread_cond_broadcast(&progress->changed);
-}
-
-/* Under one lock, so that the link is there once the caller goes on, but is not used before the last words.
- */
-static bool send_and_park(struct progress *progress, const void *words, size_t size, struct link_key key,
-                          struct link_end end)
-{
-    struct parked_link *link = malloc(sizeof *link);
-    if (!link)
-        return false;
-    pthread_mutex_lock(&progress->lock);
-    send(end.fd, words, size, MSG_NOSIGNAL);
-    /* Nobody would take it, or close it, and its caller would wait for ever. */
-    bool is_wanted = !*farewell_find(key.team_id, (int)key.to).text;
-    if (is_wanted)
-        park(progress, link, key, end);
-    else
-        free(link);
-    pthread_mutex_unlock(&progress->lock);
-    return is_wanted;
 }
 
 struct handshake {
@@ -157,7 +101,8 @@ static void *shake_hands(void *argument)
     tcp_prepare(end.fd);
     send(end.fd, &handshake.answer, sizeof handshake.answer, MSG_NOSIGNAL);
     if (!verbs_answer(handshake.progress->roster, end.fd, &end.verbs) ||
-        !send_and_park(handshake.progress, &(char){0}, VERBS_LAST_WORD_BYTES, handshake.key, end))
+        !parking_send_and_park(&handshake.progress->parking, &(char){0}, VERBS_LAST_WORD_BYTES, handshake.key,
+                               end))
         link_end_close(end);
     handshake.progress->handshake_count--;
     return NULL;
@@ -180,7 +125,7 @@ static bool begin_handshake(struct handshake handshake)
         return true;
     }
     free(copy);
-    set_accept_error(progress, EAGAIN);
+    parking_set_accept_error(&progress->parking, EAGAIN);
     return false;
 }
 
@@ -208,7 +153,8 @@ static bool answer_caller(struct progress *progress, int fd, const struct caller
     }
     if (caller->is_remote && verbs_needs_handshake(roster))
         return begin_handshake((struct handshake){progress, answer, claims->key, fd});
-    return send_and_park(progress, &answer, sizeof answer, claims->key, (struct link_end){.fd = fd});
+    return parking_send_and_park(&progress->parking, &answer, sizeof answer, claims->key,
+                                 (struct link_end){.fd = fd});
 }
 
 static void hear_caller(struct progress *progress, int index)
@@ -272,8 +218,7 @@ gcomm_status_t progress_start(const struct roster *roster, struct progress **sta
         .polled = {{.fd = roster->local_listener, .events = POLLIN},
                    {.fd = roster->tcp_listener, .events = POLLIN},
                    {.fd = roster->daemon}},
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
+        .parking = PARKING_EMPTY,
     };
     gcomm_status_t status = roster_size(roster) > 1
                                 ? thread_start("gcomm-progress", serve, progress, &progress->thread)
@@ -283,15 +228,6 @@ gcomm_status_t progress_start(const struct roster *roster, struct progress **sta
     else
         free(progress);
     return status;
-}
-
-static struct link_end unpark(struct parked_link **at)
-{
-    struct parked_link *link = *at;
-    struct link_end end = link->end;
-    *at = link->next;
-    free(link);
-    return end;
 }
 
 void progress_stop(struct progress *progress)
@@ -309,70 +245,11 @@ void progress_stop(struct progress *progress)
         drop_caller(progress, 0);
     while (progress->handshake_count > 0)
         poll(NULL, 0, 1);
-    while (progress->parked)
-        link_end_close(unpark(&progress->parked));
+    parking_clear(&progress->parking);
     free(progress);
 }
 
-static struct link_end find_link(struct progress *progress, struct link_key key)
+struct parking *progress_parking(struct progress *progress)
 {
-    for (struct parked_link **at = &progress->parked; *at; at = &(*at)->next)
-        if (memcmp(&(*at)->key, &key, sizeof key) == 0)
-            return unpark(at);
-    return (struct link_end){.fd = -1};
-}
-
-gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms,
-                                  struct link_end *end)
-{
-    struct timespec deadline = clock_deadline((int64_t)timeout_ms * 1000000);
-    pthread_mutex_lock(&progress->lock);
-    for (bool late = !timeout_ms; (*end = find_link(progress, key)).fd < 0 && !late;)
-        late = pthread_cond_clockwait(&progress->changed, &progress->lock, CLOCK_MONOTONIC, &deadline);
-    int error = end->fd < 0 ? progress->accept_error : 0;
-    pthread_mutex_unlock(&progress->lock);
-    if (error)
-        return FAIL(GCOMM_ERR_SYSTEM, "cannot accept a link from another rank: %s; raise `ulimit -%c`",
-                    strerror(error), error == EAGAIN ? 'u' : 'n');
-    return GCOMM_OK;
-}
-
-void progress_divert(struct progress *progress, uint64_t team_id, progress_taker *take)
-{
-    pthread_mutex_lock(&progress->lock);
-    progress->diverted_team_id = team_id;
-    progress->take_diverted = take;
-    pthread_mutex_unlock(&progress->lock);
-}
-
-gcomm_status_t progress_link_within(struct progress *progress, struct link_key key, int *fd)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-        return FAIL_SYSTEM("connect two ranks of one process");
-    int far = descriptor_adopt(ends[1]);
-    *fd = descriptor_adopt(ends[0]);
-    struct parked_link *link = *fd >= 0 && far >= 0 ? malloc(sizeof *link) : NULL;
-    if (!link) {
-        descriptor_close(far);
-        descriptor_close(*fd);
-        return FAIL_SYSTEM("connect two ranks of one process");
-    }
-    pthread_mutex_lock(&progress->lock);
-    park(progress, link, key, (struct link_end){.fd = far});
-    pthread_mutex_unlock(&progress->lock);
-    return GCOMM_OK;
-}
-
-void progress_discard_links(struct progress *progress, uint64_t team_id, uint32_t epoch, int to)
-{
-    pthread_mutex_lock(&progress->lock);
-    for (struct parked_link **at = &progress->parked; *at;) {
-        struct link_key key = (*at)->key;
-        if (key.team_id == team_id && (key.epoch < epoch || (key.epoch == epoch && (int)key.to == to)))
-            link_end_close(unpark(at));
-        else
-            at = &(*at)->next;
-    }
-    pthread_mutex_unlock(&progress->lock);
+    return &progress->parking;
 }

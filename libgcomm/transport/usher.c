@@ -94,7 +94,7 @@ static gcomm_status_t admit(struct usher *usher, int timeout_ms, int *fd)
 {
     struct link_end end;
     struct meeting_request request;
-    TRY(progress_take_link(usher->progress, (struct link_key){0}, timeout_ms, &end));
+    TRY(parking_take_link(progress_parking(usher->progress), (struct link_key){0}, timeout_ms, &end));
     if ((*fd = end.fd) < 0)
         return GCOMM_OK;
     usher->arrivals++;
@@ -214,7 +214,8 @@ static void turn_latecomers_away(struct usher *usher, const struct meeting_answe
 {
     struct link_end end;
     while (usher->arrivals < usher->size &&
-           progress_take_link(usher->progress, (struct link_key){0}, INT_MAX, &end) == GCOMM_OK) {
+           parking_take_link(progress_parking(usher->progress), (struct link_key){0}, INT_MAX, &end) ==
+               GCOMM_OK) {
         if (end.fd < 0)
             continue;
         usher->arrivals++;

@@ -26,7 +26,7 @@ fuzz() {
 }
 
 @test "a rank's greeting and its answer" {
-    fuzz greeting progress_take_link dial_rank net_receive_some
+    fuzz greeting parking_take_link dial_rank net_receive_some
 }
 
 @test "the meeting of a unique id" {

@@ -127,7 +127,7 @@ static void greet(const struct action *action)
     CHECK(is_right == (length == sizeof answer));
     CHECK(!is_right || auth_verify(key, AUTH_LISTENER, &greeting.claims.challenge, &answer.generation,
                                    sizeof answer.generation, &answer.proof));
-    CHECK(progress_take_link(progress, greeting.claims.key, 0, &kept) == GCOMM_OK);
+    CHECK(parking_take_link(progress_parking(progress), greeting.claims.key, 0, &kept) == GCOMM_OK);
     CHECK((kept.fd >= 0) == (is_right && greeting.claims.generation == GENERATION &&
                              greeting.claims.key.purpose != GREETING_INQUIRY));
     link_end_close(kept);

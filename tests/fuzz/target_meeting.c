@@ -54,8 +54,13 @@ void progress_stop(struct progress *progress)
 {
 }
 
-gcomm_status_t progress_take_link(struct progress *progress, struct link_key key, int timeout_ms,
-                                  struct link_end *end)
+struct parking *progress_parking(struct progress *progress)
+{
+    return NULL;
+}
+
+gcomm_status_t parking_take_link(struct parking *parking, struct link_key key, int timeout_ms,
+                                 struct link_end *end)
 {
     while (next < last && next->head.kind % KIND_COUNT != GUEST)
         next++;

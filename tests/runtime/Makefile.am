@@ -1,4 +1,5 @@
-EXTRA_DIST += tests/runtime/common.bash tests/runtime/gpu_scene.cu tests/runtime/with_mpi.c \
+EXTRA_DIST += tests/runtime/common.bash tests/runtime/with_mpi.c \
+	tests/runtime/gpu_scene.cuh $(gpu_scenes:.cuda.o=.cu) \
 	tests/runtime/bench.bats tests/runtime/boot.bats tests/runtime/cpu.bats tests/runtime/gpu.bats \
 	tests/runtime/install.bats tests/runtime/node.bats tests/runtime/nodes.bats \
 	tests/runtime/recovery.bats tests/runtime/surroundings.bats tests/runtime/messages.bats tests/runtime/teams.bats
@@ -22,12 +23,14 @@ tests_runtime_sweep_CFLAGS = $(AM_CFLAGS) $(CUDA_CPPFLAGS)
 tests_runtime_sweep_LDADD = libgcomm/libruntime.la $(CUDART_LIBS) -lm
 tests_runtime_sweep_LDFLAGS = -no-install
 
+gpu_scenes = tests/runtime/gpu_scene.cuda.o tests/runtime/gpu_scene_calls.cuda.o \
+	tests/runtime/gpu_scene_errors.cuda.o
+
 if HAVE_CUDA
 check_PROGRAMS += tests/runtime/gpu_scene
 tests_runtime_gpu_scene_SOURCES =
-tests_runtime_gpu_scene_LDADD = tests/runtime/gpu_scene_cuda.o libgcomm/libgcomm.la $(CUDART_LIBS)
+tests_runtime_gpu_scene_LDADD = $(gpu_scenes) libgcomm/libgcomm.la $(CUDART_LIBS)
 tests_runtime_gpu_scene_LDFLAGS = -no-install
-
-tests/runtime/gpu_scene_cuda.o: tests/runtime/gpu_scene.cu tests/runtime/resident.h tests/runtime/$(am__dirstamp)
-	$(AM_V_GEN)$(NVCC) $(nvcc_flags) -c -o $@ $<
+$(gpu_scenes): tests/runtime/gpu_scene.cuh tests/runtime/resident.h
+CLEANFILES += $(gpu_scenes)
 endif

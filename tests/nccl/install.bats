@@ -5,8 +5,7 @@ load common
 NVIDIAS=/usr/local/cuda/include
 
 setup_file() {
-    export MOVED=$BATS_FILE_TMPDIR/moved
-    cp -a "$GCOMM_PREFIX" "$MOVED"
+    move_installation
 }
 
 setup() {
@@ -43,14 +42,7 @@ declared() {
 }
 
 @test "CMake finds gcomm::nccl" {
-    cat >CMakeLists.txt <<'CMAKE'
-cmake_minimum_required(VERSION 3.16)
-project(example C)
-find_package(gcomm 0.1 REQUIRED)
-add_executable(app app.c)
-target_link_libraries(app gcomm::nccl)
-CMAKE
-    cmake -B build -DCMAKE_PREFIX_PATH="$MOVED" && cmake --build build
+    cmake_build app.c gcomm::nccl
     [[ $(build/app) == 22809 ]]
 }
 

@@ -48,3 +48,21 @@ both_ways() {
     run in_sandbox srun -Q -N"$SANDBOX_NODES" --overcommit --gcomm -n "$@"
     "${check[@]}"
 }
+
+# In setup_file: $MOVED is a copy of the installed tree.
+move_installation() {
+    export MOVED=$BATS_FILE_TMPDIR/moved
+    cp -a "$GCOMM_PREFIX" "$MOVED"
+}
+
+# cmake_build SOURCE TARGET: makes build/app of a C file, with that target of the moved tree's.
+cmake_build() {
+    cat >CMakeLists.txt <<CMAKE
+cmake_minimum_required(VERSION 3.16)
+project(example C)
+find_package(gcomm 0.1 REQUIRED)
+add_executable(app $1)
+target_link_libraries(app $2)
+CMAKE
+    cmake -B build -DCMAKE_PREFIX_PATH="$MOVED" && cmake --build build
+}

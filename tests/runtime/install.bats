@@ -3,8 +3,7 @@
 load common
 
 setup_file() {
-    export MOVED=$BATS_FILE_TMPDIR/moved
-    cp -a "$GCOMM_PREFIX" "$MOVED"
+    move_installation
 }
 
 setup() {

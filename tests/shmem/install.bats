@@ -5,8 +5,7 @@ load common
 STRICT=(-Wall -Wextra -pedantic -Werror)
 
 setup_file() {
-    export MOVED=$BATS_FILE_TMPDIR/moved
-    cp -a "$GCOMM_PREFIX" "$MOVED"
+    move_installation
 }
 
 setup() {
@@ -48,15 +47,8 @@ expect_ring() {
 }
 
 @test "CMake finds gcomm::shmem" {
-    cat >CMakeLists.txt <<'CMAKE'
-cmake_minimum_required(VERSION 3.16)
-project(example C)
-find_package(gcomm 0.1 REQUIRED)
-add_executable(ring shmem_ring.c)
-target_link_libraries(ring gcomm::shmem)
-CMAKE
-    cmake -B build -DCMAKE_PREFIX_PATH="$MOVED" && cmake --build build
-    expect_ring build/ring
+    cmake_build shmem_ring.c gcomm::shmem
+    expect_ring build/app
 }
 
 @test "a pshmem wrapper sees the program's calls, and none of the library's own" {

@@ -23,7 +23,7 @@ static gcomm_status_t map(int memory, size_t bytes, struct segment *segment)
 {
     segment->bytes = bytes;
     TRY(mapping_take(memory, bytes, &segment->base));
-    gcomm_status_t status = verbs_lend_memory(segment->base, bytes, MEMORY_PAGEABLE);
+    gcomm_status_t status = verbs_lend_memory(segment->base, bytes);
     if (status != GCOMM_OK) {
         mapping_give_back(segment->base);
         segment->base = NULL;

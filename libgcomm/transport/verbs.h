@@ -2,7 +2,6 @@
  * ranks of the roster. docs/network.md has the protocol. */
 #pragma once
 
-#include "libgcomm/base/memory.h"
 #include "libgcomm/boot/standing.h"
 #include "libgcomm/transport/net_message.h"
 
@@ -49,8 +48,9 @@ void verbs_halt(struct verbs_link *link);
 
 void verbs_close(struct verbs_link *link);
 
-/* From now on, cards may register that memory of the library's own and move messages in it without a copy. */
-gcomm_status_t verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind);
+/* From now on, cards may register that host memory of the library's own and move messages in it without a
+ * copy. */
+gcomm_status_t verbs_lend_memory(char *base, size_t bytes);
 
 /* Once for each time that it was lent: before it is unmapped, and when no message is in it. */
 void verbs_reclaim_memory(const char *base);

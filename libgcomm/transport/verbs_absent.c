@@ -83,7 +83,7 @@ void verbs_close(struct verbs_link *link)
     abort();
 }
 
-gcomm_status_t verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind)
+gcomm_status_t verbs_lend_memory(char *base, size_t bytes)
 {
     return GCOMM_OK;
 }

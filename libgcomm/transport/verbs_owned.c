@@ -22,7 +22,6 @@ struct span {
     struct span *next;
     char *base;
     size_t bytes;
-    enum memory_kind kind;
     int lenders;                           /* the ranks of a process share its mappings */
     struct block *blocks[VERBS_MAX_PORTS]; /* by card, from its first use */
 };
@@ -39,12 +38,12 @@ static struct span **find_span(const char *address)
     return at;
 }
 
-gcomm_status_t verbs_lend_memory(char *base, size_t bytes, enum memory_kind kind)
+gcomm_status_t verbs_lend_memory(char *base, size_t bytes)
 {
     pthread_mutex_lock(&lock);
     struct span **at = find_span(base), *span = *at;
     if (!span && (span = *at = malloc(sizeof *span)))
-        *span = (struct span){NULL, base, roundup(bytes, (size_t)getpagesize()), .kind = kind};
+        *span = (struct span){.base = base, .bytes = roundup(bytes, (size_t)getpagesize())};
     if (span)
         span->lenders++;
     pthread_mutex_unlock(&lock);
@@ -88,10 +87,8 @@ const struct ibv_mr *verbs_owned_find(const struct roster *roster, const struct 
 {
     pthread_mutex_lock(&lock);
     struct span *span = *find_span(address);
-    /* ibv_reg_mr takes only the host's memory. */
-    const struct ibv_mr *region = span && span->kind < MEMORY_MANAGED
-                                      ? find_block(roster, card, span, (address - span->base) / BLOCK_BYTES)
-                                      : NULL;
+    const struct ibv_mr *region =
+        span ? find_block(roster, card, span, (address - span->base) / BLOCK_BYTES) : NULL;
     pthread_mutex_unlock(&lock);
     return region;
 }

@@ -109,7 +109,7 @@ static void move(const struct action *action)
         size_t room = is_lent ? roundup(bytes, (size_t)getpagesize()) : bytes;
         drop_message(way);
         char *buffer = calloc(1, room);
-        CHECK(buffer && (!is_lent || verbs_lend_memory(buffer, room, MEMORY_PAGEABLE) == GCOMM_OK));
+        CHECK(buffer && (!is_lent || verbs_lend_memory(buffer, room) == GCOMM_OK));
         *way = (struct way){{.call_left = sizeof(struct call), buffer, bytes}, buffer, is_lent};
     }
     size_t left = way->message.data_left;

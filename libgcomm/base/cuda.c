@@ -46,6 +46,12 @@ gcomm_status_t cuda_copy(void *to, const void *from, size_t bytes, CUstream stre
                : CUDA_STATUS(cuMemcpyAsync, cuda_address(to), cuda_address(from), bytes, stream);
 }
 
+gcomm_status_t cuda_copy_and_wait(void *to, const void *from, size_t bytes, CUstream stream)
+{
+    TRY(cuda_copy(to, from, bytes, stream));
+    return CUDA_STATUS(cuStreamSynchronize, stream);
+}
+
 CUstreamBatchMemOpParams cuda_write_operation(const void *word, uint32_t value)
 {
     return (CUstreamBatchMemOpParams){.writeValue = {.operation = CU_STREAM_MEM_OP_WRITE_VALUE_32,

@@ -6,6 +6,7 @@
 #include "libgcomm/base/memory.h"
 
 #include <stdint.h>
+#include <string.h>
 
 #define CUDA_STATUS(function, ...) cuda_status(#function, cuda.function(__VA_ARGS__))
 #define TRY_CUDA(function, ...) TRY(cuda_status(#function, cuda.function(__VA_ARGS__)))
@@ -26,6 +27,11 @@ static inline CUdeviceptr cuda_address(const void *pointer)
 static inline void *cuda_pointer(CUdeviceptr address)
 {
     return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline bool cuda_is_same_gpu(const CUuuid *a, const CUuuid *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
 }
 
 /* Each evaluates a status with something changed for the thread meanwhile. */
@@ -65,6 +71,7 @@ gcomm_status_t cuda_launch(CUfunction kernel, unsigned blocks, unsigned threads,
                            CUstream stream, bool starts_early);
 
 gcomm_status_t cuda_copy(void *to, const void *from, size_t bytes, CUstream stream);
+gcomm_status_t cuda_copy_and_wait(void *to, const void *from, size_t bytes, CUstream stream);
 
 /* A stream operation on 32 bits: a write, or a wait until they have counted up to `value`. */
 CUstreamBatchMemOpParams cuda_write_operation(const void *word, uint32_t value);

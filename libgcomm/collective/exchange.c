@@ -95,7 +95,7 @@ __attribute__((noinline)) static gcomm_status_t wait_slowly(const struct lane *l
     TRY(channel_check_wait(&lane->channel, awaited_by(lane, first), idleness->since_ns));
     if (idleness->gone >= 0 || clock_now_ns() - idleness->looked_ns >= PEER_LOOK_NS)
         TRY(look_at_peers(lane, first, end, idleness));
-    nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+    backoff_nap(nap_ns);
     return GCOMM_OK;
 }
 

@@ -9,22 +9,6 @@ struct buffers {
     bool is_any_used;
 };
 
-gcomm_status_t gpu_adopt_device(int device)
-{
-    /* Where there is no driver, a program that needs one will hear of it. */
-    if (cuda_driver_load() || cuda.cuInit(0) != CUDA_SUCCESS)
-        return GCOMM_OK;
-    CUcontext context;
-    int count;
-    TRY_CUDA(cuCtxGetCurrent, &context);
-    TRY_CUDA(cuDeviceGetCount, &count);
-    /* A wrapper that has changed CUDA_VISIBLE_DEVICES has made the choice. */
-    if (context || device >= count)
-        return GCOMM_OK;
-    TRY_CUDA(cuDevicePrimaryCtxRetain, &context, device);
-    return CUDA_STATUS(cuCtxSetCurrent, context);
-}
-
 static gcomm_status_t load_driver(void)
 {
     const char *problem = cuda_driver_load();
@@ -155,12 +139,6 @@ gcomm_status_t gpu_collective_blocking(struct team *team, const struct work *wor
     return IN_CONTEXT(context, queue_and_wait(team, work));
 }
 
-static gcomm_status_t copy_and_wait(char *to, const char *from, size_t bytes)
-{
-    TRY(cuda_copy(to, from, bytes, CU_STREAM_LEGACY));
-    return CUDA_STATUS(cuStreamSynchronize, CU_STREAM_LEGACY);
-}
-
 static gcomm_status_t copy(const struct mover *mover, enum move move, char *to, const char *from,
                            size_t bytes)
 {
@@ -175,7 +153,7 @@ static gcomm_status_t copy(const struct mover *mover, enum move move, char *to, 
     CUcontext context;
     TRY(load_driver());
     TRY(cuda_context_of(telling, &context));
-    return IN_CONTEXT(context, copy_and_wait(to, from, bytes));
+    return IN_CONTEXT(context, cuda_copy_and_wait(to, from, bytes, CU_STREAM_LEGACY));
 }
 
 const struct mover gpu_mover = {copy};

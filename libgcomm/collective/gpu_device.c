@@ -2,6 +2,22 @@
 #include "libgcomm/base/cuda.h"
 #include "libgcomm/collective/gpu.h"
 
+gcomm_status_t gpu_adopt_device(int device)
+{
+    /* Where there is no driver, a program that needs one will hear of it. */
+    if (cuda_driver_load() || cuda.cuInit(0) != CUDA_SUCCESS)
+        return GCOMM_OK;
+    CUcontext context;
+    int count;
+    TRY_CUDA(cuCtxGetCurrent, &context);
+    TRY_CUDA(cuDeviceGetCount, &count);
+    /* A wrapper that has changed CUDA_VISIBLE_DEVICES has made the choice. */
+    if (context || device >= count)
+        return GCOMM_OK;
+    TRY_CUDA(cuDevicePrimaryCtxRetain, &context, device);
+    return CUDA_STATUS(cuCtxSetCurrent, context);
+}
+
 gcomm_status_t gpu_find_device(int *ordinal, gpu_context_t *context)
 {
     *context = NULL;
@@ -47,8 +63,7 @@ static gcomm_status_t read_in_order(void *to, const void *from, size_t bytes, CU
         return FAIL(
             GCOMM_ERR_UNSUPPORTED,
             "a value in GPU memory cannot be read while its stream is captured; pass it from the host");
-    TRY(cuda_copy(to, from, bytes, stream));
-    return CUDA_STATUS(cuStreamSynchronize, stream);
+    return cuda_copy_and_wait(to, from, bytes, stream);
 }
 
 gcomm_status_t gpu_read(gpu_context_t context, void *to, const void *from, size_t bytes,

@@ -15,11 +15,6 @@ struct introduction {
     uint64_t context; /* tells apart those of one process */
 };
 
-static bool is_same_gpu(const CUuuid *a, const CUuuid *b)
-{
-    return memcmp(a, b, sizeof *a) == 0;
-}
-
 /* Asks beforehand, so that no CUDA call has to fail. */
 static gcomm_status_t introduce(const struct gpu_team *gpu, struct introduction *own)
 {
@@ -40,7 +35,7 @@ static gcomm_status_t introduce(const struct gpu_team *gpu, struct introduction 
 static bool reaches(const struct introduction *from, const struct introduction *to)
 {
     for (int i = 0; i < from->reachable_count; i++)
-        if (is_same_gpu(&from->reachable[i], &to->gpu))
+        if (cuda_is_same_gpu(&from->reachable[i], &to->gpu))
             return true;
     return false;
 }
@@ -56,7 +51,7 @@ static gcomm_status_t hear(struct team *team, const struct channel *channel, con
     struct gpu_peer peer = {
         .is_met = true,
         .is_mapped = reaches(own, &other) && reaches(&other, own),
-        .takes_turns = is_same_gpu(&own->gpu, &other.gpu) && !shares_context &&
+        .takes_turns = cuda_is_same_gpu(&own->gpu, &other.gpu) && !shares_context &&
                        !(own->is_under_mps && other.is_under_mps),
         .process = process,
         .device = other.device,
@@ -123,7 +118,7 @@ static gcomm_status_t notice_idle_gpus(struct team *team)
     TRY_CUDA(cuDeviceGetCount, &visible);
     for (int index = 0; index < gpu->size; index++) {
         int first = 0;
-        while (!is_same_gpu(&gpu->peers[first].gpu, &gpu->peers[index].gpu))
+        while (!cuda_is_same_gpu(&gpu->peers[first].gpu, &gpu->peers[index].gpu))
             first++;
         in_use += first == index;
     }

@@ -14,7 +14,7 @@ gcomm_status_t copier_pause(const struct copier *copier, int64_t since_ns)
     TRY(standing_check(copier->standing));
     if (*copier->is_stopping)
         return FAIL(GCOMM_ERR_CUDA, "the GPU has stopped working on the team's call");
-    nanosleep(&(struct timespec){.tv_nsec = MIN(nap_ns, LONGEST_NAP_NS)}, NULL);
+    backoff_nap(MIN(nap_ns, LONGEST_NAP_NS));
     return GCOMM_OK;
 }
 

@@ -75,8 +75,7 @@ gcomm_status_t device_wait(struct memory_facts memory)
 
 gcomm_status_t device_copy(void *to, const void *from, size_t bytes)
 {
-    TRY(cuda_copy(to, from, bytes, CU_STREAM_LEGACY));
-    return CUDA_STATUS(cuStreamSynchronize, CU_STREAM_LEGACY);
+    return cuda_copy_and_wait(to, from, bytes, CU_STREAM_LEGACY);
 }
 
 static gcomm_status_t queue_patch(char *to, const char *from, const struct patch *patch, bool is_to_gpu)

@@ -19,12 +19,6 @@ _Static_assert((int)GPU_MAX_RANKS <= GCOMM_GPU_MAX_NEAR, "all that are mapped ma
 
 static CUmodule module;
 
-static gcomm_status_t upload(void *to, const void *from, size_t bytes)
-{
-    TRY(cuda_copy(to, from, bytes, gpu_pe.stream));
-    return CUDA_STATUS(cuStreamSynchronize, gpu_pe.stream);
-}
-
 /* Over PCIe, an atomic on a peer's memory is not atomic with the peer's own. */
 static gcomm_status_t find_whether_atomics_reach(const struct gpu_team *gpu, bool *they_reach)
 {
@@ -35,7 +29,7 @@ static gcomm_status_t find_whether_atomics_reach(const struct gpu_team *gpu, boo
         int is_supported = true;
         TRY_CUDA(cuDeviceGetUuid_v2, &id, device);
         for (int i = 0; i < gpu->size && device != gpu->device; i++)
-            if (gpu->peers[i].is_mapped && memcmp(&id, &gpu->peers[i].gpu, sizeof id) == 0)
+            if (gpu->peers[i].is_mapped && cuda_is_same_gpu(&id, &gpu->peers[i].gpu))
                 TRY_CUDA(cuDeviceGetP2PAttribute, &is_supported,
                          CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, gpu->device, device);
         *they_reach &= is_supported != 0;
@@ -74,7 +68,7 @@ gcomm_status_t gpu_core_tell_module(void *handle, bool is_library, const struct 
         bytes != sizeof *state)
         return FAIL(GCOMM_ERR_ARGUMENT,
                     "the module lacks gcomm's state; compile it with gcomm's nvshmem.h, and without -rdc");
-    return upload(cuda_pointer(constant), state, sizeof *state);
+    return cuda_copy_and_wait(cuda_pointer(constant), state, sizeof *state, gpu_pe.stream);
 }
 
 static gcomm_status_t load_kernels(const struct team *world, const struct gcomm_gpu_state *state)
@@ -160,8 +154,8 @@ gcomm_status_t gpu_core_set_team(int index, const struct team *team)
     memset(described, 0, sizeof *described);
     if (team)
         describe(&team->layout, described);
-    gcomm_status_t status =
-        upload(&((struct gcomm_gpu_books *)gpu_pe.state.heap)->teams[index], described, sizeof *described);
+    gcomm_status_t status = cuda_copy_and_wait(&((struct gcomm_gpu_books *)gpu_pe.state.heap)->teams[index],
+                                               described, sizeof *described, gpu_pe.stream);
     free(described);
     return status;
 }
@@ -173,8 +167,7 @@ gcomm_status_t gpu_core_count_blocks(const struct team *world, int each, int thr
     /* MPS limits how many multiprocessors a PE gets, but may give the others the same ones. */
     int sharers = 1;
     for (int i = 0; i < gpu->size && gpu->is_under_mps; i++)
-        sharers +=
-            i != gpu->rank && memcmp(&gpu->peers[i].gpu, &gpu->peers[gpu->rank].gpu, sizeof(CUuuid)) == 0;
+        sharers += i != gpu->rank && cuda_is_same_gpu(&gpu->peers[i].gpu, &gpu->peers[gpu->rank].gpu);
     *count = MAX(*count / sharers, 1);
     /* Blocks are dealt out evenly, so one multiprocessor has room for the agent only if all have nearly that.
      */

@@ -101,7 +101,7 @@ void verbs_proof_run(struct verbs_proof *proofs, int count)
         }
         long nap_ns = backoff_yield_or_nap(since_ns);
         if (nap_ns)
-            nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+            backoff_nap(nap_ns);
         napped_ns += nap_ns;
     }
     for (int i = 0; i < count; i++)

@@ -54,9 +54,6 @@ bool gcommi_team_split_strided(const char *function, gcomm_team_t parent, int st
 bool gcommi_team_split_2d(const char *function, gcomm_team_t parent, int width, gcomm_team_t *row,
                           gcomm_team_t *column);
 
-/* How many more the process can hold. */
-int gcommi_team_room(void);
-
 /* Of PEs start, start + stride and so on. It waits for nobody. Its members give it the same `id`, which no
  * earlier team has had. */
 gcomm_team_t gcommi_team_found(const char *function, uint64_t id, int start, int stride, int size);

@@ -5,7 +5,7 @@
 /* A split that cannot be made must fail at every PE. */
 static bool all_have_room(const char *function, gcomm_team_t parent, int wanted)
 {
-    int32_t spare = gcommi_team_room() - wanted;
+    int32_t spare = standing_count_room(world_roster()) - wanted;
     gcommi_settle(function, gcomm_allreduce(&spare, &spare, 1, GCOMM_I32, GCOMM_MIN, parent));
     return spare >= 0;
 }
@@ -27,11 +27,6 @@ bool gcommi_team_split_2d(const char *function, gcomm_team_t parent, int width, 
     gcommi_settle(function, gcomm_team_split(parent, gcomm_rank(parent) / width, 0, row));
     gcommi_settle(function, gcomm_team_split(parent, gcomm_rank(parent) % width, 0, column));
     return true;
-}
-
-int gcommi_team_room(void)
-{
-    return standing_count_room(world_roster());
 }
 
 gcomm_team_t gcommi_team_found(const char *function, uint64_t id, int start, int stride, int size)

@@ -24,7 +24,18 @@ PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_CHECK_HEADER([slurm/spank.h], [have_slurm=yes], [have_slurm="no (slurm/spank.h was not found)"])
+AC_ARG_WITH([slurm],
+    [AS_HELP_STRING([--with-slurm=DIR], [where Slurm is installed @<:@default: the system's@:>@])],
+    [], [with_slurm=check])
+AS_CASE([$with_slurm], [yes|no|check], [], [
+    test -f "$with_slurm/include/slurm/spank.h" ||
+        AC_MSG_ERROR([--with-slurm: there is no include/slurm/spank.h in $with_slurm])
+    test "$with_slurm" = /usr || CPPFLAGS="$CPPFLAGS -isystem $with_slurm/include"])
+have_slurm="no (--without-slurm)"
+AS_IF([test "$with_slurm" != no], [AC_CHECK_HEADER([slurm/spank.h], [have_slurm=yes],
+    [have_slurm="no (slurm/spank.h was not found: see --with-slurm)"])])
+AS_IF([test "$with_slurm" != no && test "$with_slurm" != check && test "$have_slurm" != yes],
+    [AC_MSG_ERROR([Slurm plugin: $have_slurm])])
 AM_CONDITIONAL([HAVE_SLURM], [test "$have_slurm" = yes])
 
 AC_ARG_WITH([verbs], [AS_HELP_STRING([--without-verbs], [leave out InfiniBand and RoCE])], [], [with_verbs=check])

@@ -15,4 +15,4 @@ $(modulefile_DATA): etc/modulefile.in
 $(completion_DATA): etc/completion.bash
 $(sample_DATA) $(modulefile_DATA) $(completion_DATA): Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@bindir[@]|$(bindir)|; s|@libdir[@]|$(libdir)|' \
-	    -e 's|@datadir[@]|$(datadir)|; s|@version[@]|$(VERSION)|' $(filter-out Makefile,$^) >$@
+	    -e 's|@datadir[@]|$(datadir)|; s|@mandir[@]|$(mandir)|; s|@version[@]|$(VERSION)|' $(filter-out Makefile,$^) >$@

@@ -45,7 +45,7 @@ the files for pkg-config and CMake, and the examples.
 %autosetup
 
 %build
-%configure --docdir=%{_datadir}/doc/gcomm %{?gcomm_configure}
+%configure --docdir=%{_datadir}/doc/gcomm --with-slurm --with-verbs %{?gcomm_configure}
 %make_build
 
 %install
@@ -62,7 +62,7 @@ install -D -m 644 etc/plugstack.conf %{buildroot}%{_sysconfdir}/slurm/plugstack.
 %{_libdir}/*.so.*
 %{_libdir}/gcomm
 %{_libexecdir}/gcomm
-%{_datadir}/bash-completion
+%{_datadir}/bash-completion/completions/gcomm
 %dir %{_datadir}/doc/gcomm
 %{_datadir}/doc/gcomm/*.md
 %{_datadir}/doc/gcomm/docs
@@ -71,7 +71,7 @@ install -D -m 644 etc/plugstack.conf %{buildroot}%{_sysconfdir}/slurm/plugstack.
 
 %files slurm
 %license spank-plugin/LICENSE.md
-%config %{_sysconfdir}/slurm/plugstack.conf.d/gcomm.conf
+%config(noreplace) %{_sysconfdir}/slurm/plugstack.conf.d/gcomm.conf
 %{_libdir}/slurm/spank_gcomm.so
 
 %files devel

@@ -27,9 +27,9 @@ completions() {
     [[ -x /usr/bin/modulecmd ]] || skip "Environment Modules is not installed"
     # shellcheck disable=SC2016 # that shell expands them
     run env -i PATH=/usr/bin:/bin MODULEPATH="$GCOMM_PREFIX/share/gcomm/modulefiles" bash -c '
-        eval "$(modulecmd bash load gcomm)" && gcomm --version && pkg-config --modversion gcomm'
+        eval "$(modulecmd bash load gcomm)" && gcomm --version && pkg-config --modversion gcomm && echo "${XDG_DATA_DIRS#*:}"'
     version=$(pkg-config --modversion gcomm)
-    expect_lines "gcomm $version" "$version"
+    expect_lines "gcomm $version" "$version" /usr/local/share:/usr/share
 }
 
 @test "the man pages have every command and setting" {

@@ -59,6 +59,8 @@ CONF
     [[ -z ${SANDBOX_SLURM_PLUGIN_DIR:-} ]] || echo "PluginDir=$SANDBOX_SLURM_PLUGIN_DIR"
     if has_namespaces; then
         echo SlurmctldHost=head
+        # The nodes share one munged, which would take the second look at a step's credential for a replay.
+        echo CredType=cred/none
     else
         echo "SlurmctldHost=${HOSTNAME%%.*}(127.0.0.1)"
         echo "SlurmctldPort=$(slurm_free_port)"

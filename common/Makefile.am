@@ -8,6 +8,7 @@ common_libcommon_la_SOURCES = \
 	common/clock.h \
 	common/local_socket.c common/local_socket.h \
 	common/reduction_table.c common/reduction_table.h \
+	common/release.c common/release.h \
 	common/settings.c common/settings.h \
 	common/short_file.c common/short_file.h \
 	common/step_table.h \

@@ -2,6 +2,8 @@
  * The connection then stays open for reports, and its end tells gcommd that the program is gone. */
 #pragma once
 
+#include "common/release.h"
+
 #include <stdint.h>
 
 /* Names the local socket on which gcommd takes claims. */
@@ -17,13 +19,12 @@
     X("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "an mpirun without PMIx")
 
 enum {
-    CLAIM_VERSION = 3,
     CLAIM_NICS_SIZE = 512,
     CLAIM_TEXT_SIZE = 1000,
 };
 
 struct claim_request {
-    uint32_t version;
+    struct release release;
     uint32_t rank;
 };
 
@@ -39,14 +40,13 @@ enum claim_descriptor {
 
 /* Sent once the step table is complete. */
 struct claim_grant {
-    uint32_t version;
-    uint32_t generation;           /* 1 for the first program to claim this rank, and so on; 0 if refused */
+    char refusal[CLAIM_TEXT_SIZE]; /* the cause and the fix, or empty. It comes first in every release */
+    uint32_t generation;           /* 1 for the first program to claim this rank, and so on */
     int32_t device;                /* the rank's CUDA ordinal in the task's own view, or -1 */
     uint32_t node_timeout;         /* the setting */
     uint32_t seat, seat_count;     /* on the board */
     uint32_t transport;            /* an enum transport_choice */
     char nics[CLAIM_NICS_SIZE];    /* the rank's RDMA devices, separated by commas */
-    char refusal[CLAIM_TEXT_SIZE]; /* the cause and the fix */
 };
 
 enum claim_report_kind {

@@ -4,6 +4,7 @@
 
 #include "common/auth.h"
 #include "common/claim.h"
+#include "common/release.h"
 #include "common/settings.h"
 #include "common/status.h"
 #include "common/step_table.h"
@@ -13,7 +14,6 @@
 #include <sys/types.h>
 
 enum {
-    LAUNCH_VERSION = 3,
     LAUNCH_LIFELINE_FD = 3,
     LAUNCH_MAX_CPUS = 8192,
     LAUNCH_MAX_NUMA_NODES = 1024,
@@ -30,11 +30,18 @@ enum launch_role {
     LAUNCH_ALONE, /* both at once, for `gcomm run` */
 };
 
-/* The lifeline's first message. A hub needs only the role, the key, the settings and the label. */
+/* A secret that a node without a daemon sends to the hub in place of a hello. It ends the step. Like that
+ * exchange, it is the same in every release. */
+struct launch_alarm {
+    uint8_t bytes[sizeof(struct auth_nonce) + sizeof(struct auth_proof)];
+};
+
+/* The lifeline's first message. A hub needs only what comes before the counts. */
 struct launch_step {
-    uint32_t version;
+    struct release release;
     uint32_t role;
     struct auth_key key;
+    struct launch_alarm alarm;
     struct settings settings;
     char label[STATUS_LABEL_SIZE];
     uint32_t rank_count, node_count, local_count;

@@ -81,7 +81,7 @@ int local_socket_send(int fd, const void *message, size_t size, const int *fds, 
     return TEMP_FAILURE_RETRY(sendmsg(fd, &header, MSG_NOSIGNAL)) < 0 ? -1 : 0;
 }
 
-ssize_t local_socket_receive(int fd, void *message, size_t size, int *fds, int fd_count)
+static ssize_t receive(int fd, void *message, size_t size, int *fds, int fd_count, int flags)
 {
     union descriptor_space control = {0};
     struct iovec data = {message, size};
@@ -93,8 +93,20 @@ ssize_t local_socket_receive(int fd, void *message, size_t size, int *fds, int f
     }
     for (int i = 0; i < fd_count; i++)
         fds[i] = -1;
-    ssize_t length = TEMP_FAILURE_RETRY(recvmsg(fd, &header, MSG_CMSG_CLOEXEC));
+    ssize_t length = TEMP_FAILURE_RETRY(recvmsg(fd, &header, MSG_CMSG_CLOEXEC | flags));
     if (length > 0 && fd_count > 0 && control.header.cmsg_type == SCM_RIGHTS)
         memcpy(fds, control.bytes + CMSG_LEN(0), control.header.cmsg_len - CMSG_LEN(0));
     return length;
+}
+
+ssize_t local_socket_receive(int fd, void *message, size_t size, int *fds, int fd_count)
+{
+    return receive(fd, message, size, fds, fd_count, 0);
+}
+
+int local_socket_peek_descriptor(int fd)
+{
+    int descriptor;
+    receive(fd, &(char){0}, 1, &descriptor, 1, MSG_PEEK | MSG_DONTWAIT);
+    return descriptor;
 }

@@ -26,3 +26,6 @@ int local_socket_send(int fd, const void *message, size_t size, const int *fds, 
 
 /* Returns the message's length, or 0 at the end. The entries of `fds` that no descriptor came for are -1. */
 ssize_t local_socket_receive(int fd, void *message, size_t size, int *fds, int fd_count);
+
+/* Returns a copy of the descriptor that waits there with a message, and leaves both. It does not block. */
+int local_socket_peek_descriptor(int fd);

@@ -9,7 +9,7 @@
 #define SWITCH(default_value) .kind = SETTING_SWITCH, .syntax = "on|off", .fallback = (default_value)
 
 const struct setting settings_table[SETTING_COUNT] = {
-    [SETTING_ENABLE] = {"enable", "GCOMM_ENABLE", "gcomm", SWITCH("off"),
+    [SETTING_ENABLE] = {"enable", "GCOMM_ENABLE", "gcomm", "on|off|never", "off", .kind = SETTING_SWITCH,
                         .help = "Place each rank and connect it to its peers. Every other --gcomm flag "
                                 "implies this one."},
     [SETTING_BIND] = {"bind", "GCOMM_BIND", "gcomm-bind", "auto|none", "auto", .kind = SETTING_CHOICE,
@@ -157,10 +157,21 @@ static const char *spell_switch(const char *value)
     return value;
 }
 
+static void drop_spaces_beside(char separator, char *text)
+{
+    char *kept = text;
+    for (const char *at = text; *at; at++)
+        if (*at != ' ' || (at[strspn(at, " ")] != separator && (kept == text || kept[-1] != separator)))
+            *kept++ = *at;
+    *kept = '\0';
+}
+
 static void tidy(const struct setting *setting, const char *value, char tidied[SETTING_VALUE_SIZE])
 {
     bool has_off = has_word(setting->syntax, "off", strlen("off"));
     snprintf(tidied, SETTING_VALUE_SIZE, "%s", has_off ? spell_switch(value) : value);
+    if (setting->kind == SETTING_LIST || setting->kind == SETTING_PORT_RANGE)
+        drop_spaces_beside(setting->kind == SETTING_LIST ? ',' : '-', tidied);
     bool keeps_case =
         *tidied == '/' || (setting->kind == SETTING_NAMES && strcasecmp(tidied, setting->fallback) != 0);
     for (char *letter = tidied; *letter && !keeps_case; letter++)

@@ -25,22 +25,27 @@ static int run_reader(const char *reader, const char *path, struct settings_file
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (!error) {
-        if (TEMP_FAILURE_RETRY(recv(ends[0], file, sizeof *file, MSG_WAITALL)) != sizeof *file)
+        if (TEMP_FAILURE_RETRY(recv(ends[0], file, sizeof *file, MSG_WAITALL)) != sizeof *file ||
+            !release_is_own(&file->release))
             error = EPROTO;
+        /* Another release may have more to write. */
+        shutdown(ends[0], SHUT_RD);
         TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
     }
     close(ends[0]);
     return error;
 }
 
-bool settings_read_file(struct settings *settings, const struct install *install, char *error)
+static const char *choose_path(const struct install *install)
 {
     const char *path = getenv(SETTINGS_FILE_VARIABLE);
-    if (!path || !*path) {
-        path = install->conf;
-        if (access(path, F_OK) && errno == ENOENT)
-            return true;
-    }
+    return path && *path ? path : install->conf;
+}
+
+static bool read_path(struct settings *settings, const struct install *install, const char *path, char *error)
+{
+    if (path == install->conf && access(path, F_OK) && errno == ENOENT)
+        return true;
     struct settings_file file = {0};
     int failure = run_reader(install->conf_reader, path, &file);
     if (failure) {
@@ -53,4 +58,42 @@ bool settings_read_file(struct settings *settings, const struct install *install
             memcpy(settings->values[id], file.settings.values[id], SETTING_VALUE_SIZE);
     memcpy(error, file.error, SETTINGS_ERROR_SIZE);
     return !file.error[0];
+}
+
+bool settings_read_file(struct settings *settings, const struct install *install, char *error)
+{
+    return read_path(settings, install, choose_path(install), error);
+}
+
+/* A glance, which may err only towards true. */
+static bool may_set_enable(const char *path, bool to_never)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char *line = NULL;
+    size_t capacity = 0;
+    bool may = false;
+    while (!may && getline(&line, &capacity, file) >= 0) {
+        line[strcspn(line, "#;")] = '\0';
+        may = strcasestr(line, settings_table[SETTING_ENABLE].key) && !strcasestr(line, "off") &&
+              (strcasestr(line, "never") != NULL) == to_never;
+    }
+    free(line);
+    fclose(file);
+    return may;
+}
+
+bool settings_file_may_enable(const struct install *install)
+{
+    return may_set_enable(choose_path(install), false);
+}
+
+bool settings_file_forbids(const struct install *install)
+{
+    struct settings site = {0};
+    char error[SETTINGS_ERROR_SIZE];
+    if (may_set_enable(install->conf, true))
+        read_path(&site, install, install->conf, error);
+    return settings_is(&site, SETTING_ENABLE, "never");
 }

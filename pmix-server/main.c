@@ -58,18 +58,31 @@ static void make_room_for_descriptors(uint32_t task_count)
     support_close(&highest);
 }
 
+static bool receive_launch(struct launch_step *launch, int *listener)
+{
+    char host[STEP_NAME_SIZE] = "";
+    ssize_t size = fcntl(LAUNCH_LIFELINE_FD, F_SETFD, FD_CLOEXEC)
+                       ? -1
+                       : local_socket_receive(LAUNCH_LIFELINE_FD, launch, sizeof *launch, listener, 1);
+    if (size == sizeof *launch && release_is_own(&launch->release))
+        return true;
+    gethostname(host, sizeof host - 1);
+    if (size <= 0)
+        fputs("gcomm: gcommd is started by `srun --gcomm` or `gcomm run`\n", stderr);
+    else
+        fprintf(stderr,
+                "gcomm: gcommd on %s is of gcomm " PACKAGE_VERSION
+                ", but what started it is of %.*s; install gcomm again there\n",
+                host, RELEASE_SIZE, launch->release.text);
+    return false;
+}
+
 int main(void)
 {
     static struct launch_step launch;
     int listener;
-    if (fcntl(LAUNCH_LIFELINE_FD, F_SETFD, FD_CLOEXEC) ||
-        local_socket_receive(LAUNCH_LIFELINE_FD, &launch, sizeof launch, &listener, 1) != sizeof launch ||
-        launch.version != LAUNCH_VERSION) {
-        fputs("gcomm: gcommd " PACKAGE_VERSION
-              " is started by `srun --gcomm` or `gcomm run` of the same release\n",
-              stderr);
+    if (!receive_launch(&launch, &listener))
         return EXIT_USAGE;
-    }
     make_room_for_descriptors(launch.local_count);
     evthread_use_pthreads();
     support_loop = support_must(event_base_new());

@@ -5,7 +5,10 @@ slurmplugindir = $(libdir)/slurm
 slurmplugin_LTLIBRARIES = spank-plugin/spank_gcomm.la
 
 spank_plugin_spank_gcomm_la_SOURCES = \
+	common/address.c \
+	spank-plugin/alarm.c spank-plugin/alarm.h \
 	spank-plugin/client.c spank-plugin/client.h \
+	spank-plugin/daemon.c spank-plugin/daemon.h \
 	spank-plugin/handover.c spank-plugin/handover.h \
 	spank-plugin/plugin.c \
 	spank-plugin/step_facts.c spank-plugin/step_facts.h \

@@ -23,7 +23,7 @@ extern uint16_t *slurm_get_srun_port_range(void) __attribute__((weak));
 
 static struct settings flags;
 static struct install install;
-static struct launch_step step = {.version = LAUNCH_VERSION, .role = LAUNCH_HUB};
+static struct launch_step step = {.release = RELEASE_OWN, .role = LAUNCH_HUB};
 static int listener = -1, lifeline = -1;
 static pid_t hub, srun;
 
@@ -111,43 +111,70 @@ static void open_listener(void)
     listener = tcp_port_listen(range, &step.hub_port);
     if (listener < 0)
         die("listen on", "a TCP port of SrunPortRange, or of `ports` in gcomm.conf");
-    if (getrandom(&step.key, sizeof step.key, 0) != sizeof step.key)
+    if (getrandom(&step.key, sizeof step.key, 0) != sizeof step.key ||
+        getrandom(&step.alarm, sizeof step.alarm, 0) != sizeof step.alarm)
         die("make", "the step's key");
+}
+
+static int set_secret(const char *variable, const uint8_t *bytes, size_t size)
+{
+    char text[2 * size + 1];
+    for (size_t i = 0; i < size; i++)
+        snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+    return setenv(variable, text, 1);
 }
 
 /* This cannot wait for the hub's start: by then Slurm has copied the environment of all components but one.
  */
 static void hand_over(void)
 {
-    char name[HANDOVER_NAME_SIZE], port[16], key[2 * sizeof step.key + 1];
+    char name[HANDOVER_NAME_SIZE], port[16];
     for (int id = 0; id < SETTING_COUNT; id++)
         if (step.settings.values[id][0])
             setenv(handover_name(id, name), step.settings.values[id], 1);
-    for (size_t i = 0; i < sizeof step.key; i++)
-        snprintf(key + 2 * i, 3, "%02x", step.key.bytes[i]);
     snprintf(port, sizeof port, "%u", step.hub_port);
-    if (setenv(HANDOVER_KEY, key, 1) || setenv(HANDOVER_PORT, port, 1))
+    if (set_secret(HANDOVER_KEY, step.key.bytes, sizeof step.key) ||
+        set_secret(HANDOVER_ALARM, step.alarm.bytes, sizeof step.alarm) ||
+        setenv(HANDOVER_RELEASE, PACKAGE_VERSION, 1) || setenv(HANDOVER_PORT, port, 1))
         die("set", HANDOVER_KEY);
+}
+
+/* Returns whether the step gets gcomm. A mistake in the file stops only those who ask for it, or try to. */
+static bool decide(void)
+{
+    char error[SETTINGS_ERROR_SIZE], file_error[SETTINGS_ERROR_SIZE];
+    const char *variable = getenv(settings_table[SETTING_ENABLE].variable);
+    bool is_asked = flags.values[SETTING_ENABLE][0] || (variable && *variable);
+    bool are_variables_good = settings_read_variables(&step.settings, error);
+    if (step.settings.values[SETTING_ENABLE][0] && !settings_is(&step.settings, SETTING_ENABLE, "on"))
+        return false;
+    handover_locate(&install);
+    if (!is_asked && !settings_file_may_enable(&install))
+        return false;
+    if (settings_file_forbids(&install)) {
+        if (!is_asked)
+            return false;
+        snprintf(error, sizeof error,
+                 "this site has switched gcomm off (enable = never in %.800s); leave out the --gcomm flags "
+                 "and GCOMM_ENABLE",
+                 install.conf);
+        refuse(error);
+    }
+    bool is_file_good = settings_read_file(&step.settings, &install, file_error);
+    if (!is_asked && !settings_is(&step.settings, SETTING_ENABLE, "on"))
+        return false;
+    if (!are_variables_good || (is_asked && !is_file_good))
+        refuse(are_variables_good ? file_error : error);
+    if (!is_file_good && spank_context() == S_CTX_LOCAL)
+        fprintf(stderr, "gcomm: this step runs without gcomm, because of %s\n", file_error);
+    return is_file_good;
 }
 
 void client_resolve_settings(void)
 {
-    char variable_error[SETTINGS_ERROR_SIZE], file_error[SETTINGS_ERROR_SIZE];
     step.settings = flags;
     forget_handover();
-    bool are_variables_good = settings_read_variables(&step.settings, variable_error);
-    if (strcmp(step.settings.values[SETTING_ENABLE], "off") == 0)
-        return;
-    handover_locate(&install);
-    bool is_file_good = settings_read_file(&step.settings, &install, file_error);
-
-    /* A mistake stops only those who ask for gcomm, or try to. */
-    const char *asked = getenv(settings_table[SETTING_ENABLE].variable);
-    if (!settings_is(&step.settings, SETTING_ENABLE, "on") && !(asked && *asked))
-        return;
-    if (!are_variables_good || !is_file_good)
-        refuse(are_variables_good ? file_error : variable_error);
-    if (spank_context() != S_CTX_LOCAL)
+    if (!decide() || spank_context() != S_CTX_LOCAL)
         return;
     if (access(install.daemon, X_OK))
         die("run", install.daemon);
@@ -177,6 +204,7 @@ void client_start_hub(spank_t spank)
         /* Slurm merges these over its earlier copy, so removing them would change nothing. */
         setenv(HANDOVER_PORT, "", 1);
         setenv(HANDOVER_KEY, "", 1);
+        setenv(HANDOVER_ALARM, "", 1);
         close(listener);
         return;
     }

@@ -9,10 +9,12 @@
 
 const char *handover_name(int index, char name[HANDOVER_NAME_SIZE])
 {
+    static const char *const others[HANDOVER_VARIABLE_COUNT - SETTING_COUNT] = {
+        HANDOVER_PORT, HANDOVER_KEY, HANDOVER_ALARM, HANDOVER_RELEASE};
     if (index < SETTING_COUNT)
         snprintf(name, HANDOVER_NAME_SIZE, "SLURM_%s", settings_table[index].variable);
     else
-        snprintf(name, HANDOVER_NAME_SIZE, "%s", index == SETTING_COUNT ? HANDOVER_PORT : HANDOVER_KEY);
+        snprintf(name, HANDOVER_NAME_SIZE, "%s", others[index - SETTING_COUNT]);
     return name;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR Apache-2.0 */
 /* What the plugin's two sides share. srun hands a step to the nodes in variables named SLURM_*, because only
- * those survive --export=NONE. */
+ * those survive --export=NONE. Every release keeps those of the port, the alarm and the release. */
 #pragma once
 
 #include "common/install.h"
@@ -13,10 +13,12 @@
 
 #define HANDOVER_PORT "SLURM_GCOMM_HUB_PORT" /* empty or absent in a step without gcomm */
 #define HANDOVER_KEY "SLURM_GCOMM_KEY"       /* in hexadecimal */
+#define HANDOVER_ALARM "SLURM_GCOMM_ALARM"   /* likewise */
+#define HANDOVER_RELEASE "SLURM_GCOMM_RELEASE"
 
 enum {
     HANDOVER_NAME_SIZE = 64,
-    HANDOVER_VARIABLE_COUNT = SETTING_COUNT + 2,
+    HANDOVER_VARIABLE_COUNT = SETTING_COUNT + 4,
 };
 
 /* The settings' variables come first, in the order of their table. Returns `name`. */

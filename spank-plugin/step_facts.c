@@ -25,14 +25,27 @@ uint32_t step_facts_number(spank_t spank, const char *variable)
     return strtoul(read_text(spank, variable, text, sizeof text), NULL, 10);
 }
 
-static bool read_key(spank_t spank, struct auth_key *key)
+static bool read_secret(spank_t spank, const char *variable, uint8_t *bytes, size_t size)
 {
-    char text[2 * sizeof *key + 1];
-    if (strspn(read_text(spank, HANDOVER_KEY, text, sizeof text), "0123456789abcdef") != sizeof text - 1)
+    char text[2 * size + 1];
+    if (strspn(read_text(spank, variable, text, sizeof text), "0123456789abcdef") != sizeof text - 1)
         return false;
-    for (size_t i = 0; i < sizeof *key; i++)
-        key->bytes[i] = strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
     return true;
+}
+
+static bool check_release(spank_t spank, char *error)
+{
+    struct release sruns;
+    read_text(spank, HANDOVER_RELEASE, sruns.text, sizeof sruns.text);
+    if (release_is_own(&sruns))
+        return true;
+    snprintf(error, SETTINGS_ERROR_SIZE,
+             "it has gcomm " PACKAGE_VERSION
+             ", but srun's host has %s; name the same release in plugstack.conf on both",
+             *sruns.text ? sruns.text : "another");
+    return false;
 }
 
 static bool read_settings(spank_t spank, struct settings *settings, char *error)
@@ -72,7 +85,7 @@ bool step_facts_read(spank_t spank, struct launch_step *step, char error[SETTING
 {
     uint32_t own_node_count = 0;
     *step = (struct launch_step){
-        .version = LAUNCH_VERSION,
+        .release = RELEASE_OWN,
         .role = LAUNCH_NODE,
         .rank_count = step_facts_number(spank, "SLURM_STEP_NUM_TASKS"),
         .node_count = step_facts_number(spank, "SLURM_STEP_NUM_NODES"),
@@ -89,7 +102,10 @@ bool step_facts_read(spank_t spank, struct launch_step *step, char error[SETTING
     read_text(spank, "CUDA_VISIBLE_DEVICES", step->gpus, sizeof step->gpus);
     handover_label(spank, step->label);
     read_choices(spank, step);
+    read_secret(spank, HANDOVER_ALARM, step->alarm.bytes, sizeof step->alarm);
 
+    if (!check_release(spank, error))
+        return false;
     if (!step->rank_count || step->rank_count > LAUNCH_MAX_RANKS || !step->node_count ||
         step->node_count > LAUNCH_MAX_NODES || step->local_count > LAUNCH_MAX_LOCAL_RANKS) {
         snprintf(error, SETTINGS_ERROR_SIZE,
@@ -97,8 +113,9 @@ bool step_facts_read(spank_t spank, struct launch_step *step, char error[SETTING
                  LAUNCH_MAX_RANKS, LAUNCH_MAX_LOCAL_RANKS);
         return false;
     }
-    if (!read_key(spank, &step->key)) {
-        snprintf(error, SETTINGS_ERROR_SIZE, "srun sent no key; install the same gcomm there as here");
+    if (!read_secret(spank, HANDOVER_KEY, step->key.bytes, sizeof step->key)) {
+        snprintf(error, SETTINGS_ERROR_SIZE,
+                 "srun sent no key; leave the SLURM_GCOMM_* variables to the plugin");
         return false;
     }
     return read_settings(spank, &step->settings, error);

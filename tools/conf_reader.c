@@ -30,6 +30,14 @@ static void blame_line(struct reading *reading, const char *fault)
     keep_error(reading, error);
 }
 
+/* Text that is pasted from a web page has them. */
+static void blank_unbreakable_spaces(char *line)
+{
+    static const char space[] = "\u00a0";
+    for (char *at = line; (at = strstr(at, space));)
+        memset(at, ' ', strlen(space));
+}
+
 /* As in slurm.conf, an indent means nothing and # starts a comment anywhere. */
 static char *read_line(char *buffer, int size, void *context)
 {
@@ -43,6 +51,7 @@ static char *read_line(char *buffer, int size, void *context)
     if (rest[strspn(rest, "\r\n")])
         blame_line(reading, "has a carriage return inside it; end lines with a line feed");
     line[strcspn(line, "#\n")] = '\0';
+    blank_unbreakable_spaces(line);
     if (snprintf(buffer, size, "%s\n", line + strspn(line, " \t")) >= size) {
         blame_line(reading, "is too long; keep a setting under 190 bytes");
         snprintf(buffer, size, "\n");
@@ -75,12 +84,20 @@ static bool take_setting(struct reading *reading, const char *key, const char *v
     return false;
 }
 
+static void unquote(const char *value, char *plain, size_t size)
+{
+    int length = (int)strlen(value);
+    int is_quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
+    snprintf(plain, size, "%.*s", length - 2 * is_quoted, value + is_quoted);
+}
+
 static int on_setting(void *context, const char *section, const char *key, const char *value)
 {
     (void)section;
     struct reading *reading = context;
-    char error[SETTINGS_ERROR_SIZE];
-    if (!take_setting(reading, key, value ? value : "", error))
+    char error[SETTINGS_ERROR_SIZE], plain[SETTING_VALUE_SIZE];
+    unquote(value ? value : "", plain, sizeof plain);
+    if (!take_setting(reading, key, plain, error))
         keep_error(reading, error);
     return 1;
 }
@@ -105,7 +122,7 @@ int main(int argc, char **argv)
         fputs("gcomm: gcomm-conf is started by `srun --gcomm` or `gcomm run`\n", stderr);
         return EXIT_FAILURE;
     }
-    static struct reading reading;
+    static struct reading reading = {.result.release = RELEASE_OWN};
     reading.path = argv[1];
     read_file(&reading);
     return fwrite(&reading.result, sizeof reading.result, 1, stdout) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -44,7 +44,7 @@ static _Noreturn void die(const char *what, const char *object)
 
 static void start_daemon(struct run *run, const char *path)
 {
-    static struct launch_step step = {LAUNCH_VERSION, LAUNCH_ALONE, .node_count = 1};
+    static struct launch_step step = {RELEASE_OWN, LAUNCH_ALONE, .node_count = 1};
     const char *gpus = getenv("CUDA_VISIBLE_DEVICES");
     step.settings = run->options.settings;
     step.rank_count = step.local_count = run->options.rank_count;

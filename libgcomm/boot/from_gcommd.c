@@ -19,17 +19,11 @@ static void *map_and_close(int fd, int protection)
 
 static gcomm_status_t claim(int daemon, int rank, struct claim_grant *grant, int *fds)
 {
-    struct claim_request request = {.version = CLAIM_VERSION, .rank = rank};
-    ssize_t length = local_socket_send(daemon, &request, sizeof request, NULL, 0);
-    if (length == 0)
-        length = local_socket_receive(daemon, grant, sizeof *grant, fds, CLAIM_FD_COUNT);
-    if (length <= 0)
+    struct claim_request request = {release_own, rank};
+    if (local_socket_send(daemon, &request, sizeof request, NULL, 0) ||
+        local_socket_receive(daemon, grant, sizeof *grant, fds, CLAIM_FD_COUNT) <= 0)
         return FAIL(GCOMM_ERR_BOOT, "gcommd ended before the step was ready");
-    if (length != sizeof *grant || grant->version != CLAIM_VERSION)
-        return FAIL(GCOMM_ERR_BOOT,
-                    "this program's libgcomm, " PACKAGE_VERSION
-                    ", does not match the launcher's gcommd; run it with the site's libgcomm");
-    if (grant->generation == 0)
+    if (grant->refusal[0])
         return FAIL(GCOMM_ERR_BOOT, "%.*s", CLAIM_TEXT_SIZE, grant->refusal);
     return GCOMM_OK;
 }

@@ -179,10 +179,18 @@ static void on_survey_done(const struct waits *waits, char *const *places)
     diagnosis_make(waits, settings);
 }
 
+/* That node has told the user why. */
+static void on_alarm(void)
+{
+    verdict_offer(BLAME_ERROR, EXIT_FAILURE, "");
+}
+
 void hub_start(const struct launch_step *launch, void (*on_failure)(void))
 {
     settings = &launch->settings;
     verdict_start(on_failure);
+    if (launch->role == LAUNCH_HUB)
+        link_heed_alarm(&launch->alarm, on_alarm);
     startup_begin(settings);
     survey_start(on_survey_done);
     status_start(launch->label);

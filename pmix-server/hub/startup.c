@@ -99,22 +99,17 @@ static void begin_step(const struct message_register *first)
 bool startup_register(struct link *link, struct message *message,
                       void (*adopt)(struct link *link, const struct message_adopt *child))
 {
-    struct message_register node = {0};
-    const size_t stable = offsetof(struct message_register, contact);
-    if (!message_take(message, &node, stable))
+    struct message_register node;
+    if (!message_take(message, &node, sizeof node))
         return false;
     node.name[sizeof node.name - 1] = '\0';
     struct message_adopt child;
     memcpy(child.name, node.name, sizeof child.name);
-    if (node.version != MESSAGE_VERSION)
-        fail(support_format("node %s has another version of gcomm than srun's host; install the same on both",
-                            node.name));
     if (verdict_has_cause()) {
         adopt(link, &child);
         return true;
     }
-    if (!message_take(message, (char *)&node + stable, sizeof node - stable) || !node.node_count ||
-        node.node_count > LAUNCH_MAX_NODES || node.rank_count > LAUNCH_MAX_RANKS)
+    if (!node.node_count || node.node_count > LAUNCH_MAX_NODES || node.rank_count > LAUNCH_MAX_RANKS)
         return false;
     if (!hub.registered)
         begin_step(&node);

@@ -30,7 +30,7 @@ void verdict_deliver(void)
     verdict.is_delivered = true;
     support_cancel(&verdict.hold);
     losses_tell_now();
-    if (!losses_have_told(verdict.cause))
+    if (*verdict.cause && !losses_have_told(verdict.cause))
         printer_print(verdict.cause);
     children_send(&roll_children, MESSAGE_END, NULL, 0);
     if (verdict.on_failure)

@@ -6,7 +6,8 @@
 /* `on_failure` is called once the failure is printed, and may be NULL. */
 void verdict_start(void (*on_failure)(void));
 
-/* The step ends after a moment, in which a cause that is less likely to be an echo replaces this one. */
+/* The step ends after a moment, in which a cause that is less likely to be an echo replaces this one.
+ * `text` is empty if the user has been told. */
 void verdict_offer(enum message_blame blame, uint32_t exit_status, const char *text);
 
 /* Does not wait for a better cause. */

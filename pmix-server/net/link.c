@@ -13,6 +13,7 @@
 #include <event2/bufferevent.h>
 #include <inttypes.h>
 #include <netinet/tcp.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -53,10 +54,18 @@ static struct auth_key key;
 static struct door door;
 static const struct link_owner *door_owner;
 static void (*on_all_closed)(void);
+static struct launch_alarm steps_alarm;
+static void (*on_alarm)(void);
 
 void link_set_key(const struct auth_key *step_key)
 {
     auth_derive_key(step_key, "daemons", &key);
+}
+
+void link_heed_alarm(const struct launch_alarm *alarm, void (*heard)(void))
+{
+    steps_alarm = *alarm;
+    on_alarm = heard;
 }
 
 /* A node's key is its own, or another node at the same address and port would pass for it. */
@@ -124,6 +133,11 @@ static bool answer_hello(struct link *link)
     if (evbuffer_get_length(input) < sizeof hello)
         return true;
     evbuffer_remove(input, &hello, sizeof hello);
+    _Static_assert(sizeof hello == sizeof steps_alarm, "an alarm takes the place of a hello");
+    if (on_alarm && sodium_memcmp(&hello, &steps_alarm, sizeof hello) == 0) {
+        on_alarm();
+        return false;
+    }
     struct auth_key own_key = key_of(own_host_contact());
     if (!auth_verify(&own_key, AUTH_CALLER, &link->challenge, &hello.nonce, size, &hello.proof))
         return false;

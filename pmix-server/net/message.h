@@ -1,5 +1,5 @@
 /* The messages between daemons. A payload is the struct named beside its type, then a tail of any length.
- * All daemons of a step are of one version and byte order, which the hub checks on registration. */
+ * All daemons of a step are of one byte order, and of one release, which the plugin sees to. */
 #pragma once
 
 #include "common/board.h"
@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    MESSAGE_VERSION = 4,
     MESSAGE_MAX_FOCUSES = 16,
     MESSAGE_MAX_SIZE = 1 << 30,       /* for data of all nodes */
     MESSAGE_MAX_NODE_SIZE = 16 << 20, /* for data of one */
@@ -86,9 +85,7 @@ struct message {
     size_t size;
 };
 
-/* Every version keeps the first two fields, so that the hub can name a node of another. */
 struct message_register {
-    uint32_t version;
     char name[STEP_NAME_SIZE];
     struct contact contact;
     uint32_t port;

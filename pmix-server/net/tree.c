@@ -348,8 +348,10 @@ void tree_start(const struct launch_step *step, const struct link_owner *hub,
                   settings_text(&step->settings, SETTING_PORTS), strerror(errno));
         return;
     }
-    struct message_register hello = {MESSAGE_VERSION, .contact = *own_host_contact(), .port = tree.own_port,
-                                     .node_count = step->node_count, .rank_count = step->rank_count};
+    struct message_register hello = {.contact = *own_host_contact(),
+                                     .port = tree.own_port,
+                                     .node_count = step->node_count,
+                                     .rank_count = step->rank_count};
     memcpy(hello.name, step->node_name, sizeof hello.name);
     uplink_send(MESSAGE_REGISTER, &hello, sizeof hello, NULL, 0);
 }

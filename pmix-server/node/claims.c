@@ -1,6 +1,7 @@
 #include "pmix-server/node/claims.h"
 
 #include "common/await.h"
+#include "common/install.h"
 #include "common/pidfd.h"
 #include "common/tcp_port.h"
 #include "pmix-server/net/door.h"
@@ -11,6 +12,7 @@
 #include "pmix-server/node/stalls.h"
 #include "pmix-server/node/step.h"
 
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,15 +90,22 @@ static bool is_held(struct seat *seat)
     return seat->holder;
 }
 
+static void refuse_release(const struct release *release, char *refusal)
+{
+    struct install install;
+    install_locate("/proc/self/exe", INSTALL_LIBEXEC, &install);
+    snprintf(refusal, CLAIM_TEXT_SIZE,
+             "the program's libgcomm is of gcomm %.*s, but node %s runs " PACKAGE_VERSION
+             "; link it again, or set LD_LIBRARY_PATH=%.700s",
+             RELEASE_SIZE, release->text, step.launch.node_name, dirname(install.libraries));
+}
+
 /* Returns NULL with the cause in `refusal`. */
 static struct seat *find_free_seat(const struct claim_request *request, char *refusal)
 {
     int local_rank = step_local_rank(request->rank);
-    if (request->version != CLAIM_VERSION)
-        snprintf(
-            refusal, CLAIM_TEXT_SIZE,
-            "the program's libgcomm does not match gcommd %s on node %s; run it with that release's library",
-            PACKAGE_VERSION, step.launch.node_name);
+    if (!release_is_own(&request->release))
+        refuse_release(&request->release, refusal);
     else if (local_rank < 0)
         snprintf(refusal, CLAIM_TEXT_SIZE,
                  "rank %u is not on node %s; leave GCOMM_RANK as the launcher set it", request->rank,
@@ -159,10 +168,10 @@ static void on_claimant(evutil_socket_t fd, short what, void *context)
     if (are_killed)
         pidfd_signal(claimant->pidfd, SIGKILL);
     struct claim_request request = {0};
-    struct claim_grant grant = {.version = CLAIM_VERSION, .device = -1};
+    struct claim_grant grant = {.device = -1};
     ssize_t size = recv(fd, &request, sizeof request, MSG_DONTWAIT | MSG_TRUNC);
-    /* Another version's request may be of another size, and gets a refusal. */
-    if (size <= 0 || (request.version == CLAIM_VERSION && size != sizeof request) || step.table_fd < 0 ||
+    /* Another release's request may be of another size, and gets a refusal. */
+    if (size <= 0 || (release_is_own(&request.release) && size != sizeof request) || step.table_fd < 0 ||
         are_killed) {
         dismiss(claimant);
         return;

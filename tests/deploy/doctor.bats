@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # gcomm doctor, on a healthy Slurm and on one with each mistake.
-# shellcheck disable=SC2154 # bats sets them
+# shellcheck disable=SC2016,SC2154 # backquotes are text; bats sets the variables
 load ../helpers
 
 PLUGIN=$GCOMM_PREFIX/lib/slurm/spank_gcomm.so
@@ -93,7 +93,17 @@ with_copy() {
     expect_finding 1 "PROBLEM plugin    * needs $PWD/alone/libexec/gcomm/gcommd: No such file or directory; *"
     ln -s "$GCOMM_PREFIX/libexec" alone
     with_copy alone 's/libc\.so\.6/libX.so.6/'
-    expect_finding 1 'PROBLEM plugin    srun does not load *: libX.so.6: *'
+    expect_finding 1 'PROBLEM plugin    srun does not load *; install what `ldd` finds missing for it*'
+}
+
+@test "so is a prefix that users cannot enter, or may change" {
+    mkdir -p guarded/libexec/gcomm
+    cp "$GCOMM_PREFIX/libexec/gcomm/gcommd" guarded/libexec/gcomm
+    chmod 777 guarded/libexec
+    chmod 750 guarded/libexec/gcomm/gcommd
+    with_copy guarded ''
+    expect_finding 1 "note    plugin    every user can replace gcomm; run \`chmod o-w $PWD/guarded/libexec\`"
+    expect_finding 1 "note    plugin    not every user can run gcommd; run \`chmod o+rx $PWD/guarded/libexec/gcomm/gcommd\`"
 }
 
 @test "bad settings are named" {
@@ -113,7 +123,7 @@ with_copy() {
     mkdir -p shown
     cat >shown/scontrol <<SCRIPT
 #!/bin/sh
-$(command -v scontrol) "\$@" | sed 's|task/none|task/cgroup|'
+$(command -v scontrol) "\$@" | sed 's|^TaskPlugin .*|TaskPlugin = task/cgroup|'
 SCRIPT
     chmod 755 shown shown/scontrol
     run in_sandbox env PATH="$PWD/shown:$PATH" gcomm doctor

@@ -34,8 +34,7 @@ static void speak(int fd, const char *manner, unsigned seed)
     if (strcmp(manner, "garbage") == 0)
         local_socket_send(fd, noise, 1 + rand_r(&seed) % sizeof noise, NULL, 0);
     if (strcmp(manner, "claim") == 0)
-        local_socket_send(fd, &(struct claim_request){CLAIM_VERSION, 0}, sizeof(struct claim_request), NULL,
-                          0);
+        local_socket_send(fd, &(struct claim_request){RELEASE_OWN, 0}, sizeof(struct claim_request), NULL, 0);
 }
 
 int main(int argc, char **argv)

@@ -9,7 +9,7 @@
 void sample_step_describe(uint32_t node_count, enum launch_role role, struct launch_step *launch)
 {
     *launch = (struct launch_step){
-        .version = LAUNCH_VERSION,
+        .release = RELEASE_OWN,
         .role = role,
         .key = world_key,
         .settings = {{[SETTING_FANOUT] = "2",

@@ -64,7 +64,7 @@ static void check_settings(const struct settings *settings)
         long number = settings_number(settings, id);
         CHECK(setting->kind != SETTING_NUMBER || (number >= setting->least && number <= setting->most));
         CHECK(setting->kind != SETTING_SWITCH || settings_is(settings, id, "on") ||
-              settings_is(settings, id, "off"));
+              settings_is(settings, id, "off") || id == SETTING_ENABLE);
     }
     struct port_range ports = settings_ports(settings);
     CHECK(settings_is(settings, SETTING_PORTS, "any") ||
@@ -212,7 +212,7 @@ static void sow(void)
 {
     static const char step[] = "SLURM_STEP_NUM_TASKS=4\0SLURM_STEP_NUM_NODES=2\0SLURM_MPI_TYPE=pmix\0"
                                "SLURM_CPU_BIND_TYPE=threads\0SLURM_THREADS_PER_CORE=1\0" EXPORTED_VARIABLE
-                               "=SLURM_MPI_TYPE:1f \0" HANDOVER_KEY
+                               "=SLURM_MPI_TYPE:1f \0" HANDOVER_RELEASE "=" PACKAGE_VERSION "\0" HANDOVER_KEY
                                "=0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
     script_add_text(CONF_FILE, 0, "# comment\r\n[section]\n");
     append_settings(true, " ");

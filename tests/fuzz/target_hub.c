@@ -62,8 +62,7 @@ static void play(const struct script *script)
 
 static void add_registration(uint32_t node)
 {
-    struct message_register hello = {MESSAGE_VERSION, .port = 1, .node_count = NODE_COUNT,
-                                     .rank_count = RANK_COUNT};
+    struct message_register hello = {.port = 1, .node_count = NODE_COUNT, .rank_count = RANK_COUNT};
     snprintf(hello.name, sizeof hello.name, "n%u", node);
     script_add(SEND, node, MESSAGE_REGISTER, &hello, sizeof hello);
     if (node == 0)

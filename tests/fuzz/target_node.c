@@ -168,7 +168,7 @@ static void add_programs(bool returns_errors)
         struct board_team team = {
             .returns_errors = returns_errors, .begun = 1, .sides[BOARD_HOST].number = 1, .is_taken = true};
         team.ring[1].word = call_make(CALL_ALLREDUCE, 4, GCOMM_F32, GCOMM_SUM).word;
-        script_add(TELL, task, 0, &(struct claim_request){CLAIM_VERSION, FIRST_RANK + task},
+        script_add(TELL, task, 0, &(struct claim_request){RELEASE_OWN, FIRST_RANK + task},
                    sizeof(struct claim_request));
         script_add(WRITE_BOARD, task, 0, &team, offsetof(struct board_team, ring[2]));
     }

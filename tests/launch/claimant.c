@@ -17,7 +17,7 @@
 
 static const char *server;
 static int connection, fds[CLAIM_FD_COUNT];
-static struct claim_request request = {.version = CLAIM_VERSION};
+static struct claim_request request = {.release = RELEASE_OWN};
 static struct claim_grant grant;
 static const struct step_table *table;
 static struct board *board;

@@ -81,6 +81,24 @@ conf() {
     expect_lines '0: -'
 }
 
+@test "a site can refuse gcomm to every job, whatever the user sets" {
+    mkdir -p site/{etc,lib/slurm}
+    ln -s "$GCOMM_PREFIX/libexec" site
+    cp "$SANDBOX/spank_gcomm.so" site/lib/slurm
+    echo 'Enable = never' >site/etc/gcomm.conf
+    echo "optional $PWD/site/lib/slurm/spank_gcomm.so" >site/plugstack.conf
+    sed "s|^PlugStackConfig=.*|PlugStackConfig=$PWD/site/plugstack.conf|" "$SANDBOX/slurm.conf" >site/slurm.conf
+    local site=(in_sandbox env SLURM_CONF="$PWD/site/slurm.conf")
+    conf 'enable = on'
+    for asking in 'srun --gcomm true' 'GCOMM_ENABLE=on srun true' 'sbatch --gcomm-report --wrap true'; do
+        # shellcheck disable=SC2086 # its words
+        run -1 "${site[@]}" $asking
+        expect_message "this site has switched gcomm off (enable = never in $PWD/site/etc/gcomm.conf); leave out *"
+    done
+    run "${site[@]}" srun "$SHOW" GCOMM_SIZE
+    expect_lines '0: -'
+}
+
 @test "a site can switch either protocol off" {
     conf 'pmix = off'
     run in_sandbox srun --gcomm "$SHOW" PMIX_RANK PMI_RANK
@@ -96,6 +114,15 @@ conf() {
     expect_message "$GCOMM_CONF line 3: ports: '80-90' is not valid; use any, or a range *"
     run in_sandbox srun echo untouched
     expect_lines untouched
+}
+
+@test "where gcomm is on for all, a bad line costs the other steps a warning, and gcomm" {
+    conf 'enable = on' 'ports = 80-90'
+    run -0 in_sandbox srun "$SHOW" GCOMM_SIZE
+    expect_message "this step runs without gcomm, because of $GCOMM_CONF line 2: ports: *"
+    [[ ${lines[-1]} == '0: -' ]]
+    run -1 in_sandbox srun --gcomm true
+    expect_message "$GCOMM_CONF line 2: ports: *"
 }
 
 @test "each kind of bad file gets its own message" {
@@ -119,6 +146,12 @@ conf() {
     conf "\xef\xbb\xbf# $(printf 'long %.0s' {1..100})\r" '[gcomm]\r' 'report=no\r' '\tBind = none  # for now\r'
     run gcomm run -n 2 "$SHOW" OMP_PLACES
     expect_ranks 2 '{}: -'
+}
+
+@test "so do quotes, spaces around a dash, and spaces from a web page" {
+    conf 'ports\xc2\xa0=\xc2\xa0"31000 - 31999"' "transport = 'tcp'"
+    run -0 in_sandbox gcomm doctor
+    [[ $output == *'31000-31999 serve'* && $output == *'as transport = tcp'* ]]
 }
 
 @test "a topology file that a node cannot read is named" {

@@ -8,14 +8,37 @@ setup_file() {
     export GCOMM_FANOUT=2
 }
 
-# hide NODE FILE: that node sees an empty file there, until the test ends.
-hide() {
-    hidden=("$1" "$(readlink -f "$2")")
-    on_host "$1" mount --bind /dev/null "${hidden[1]}"
+DAEMON=$GCOMM_PREFIX/libexec/gcomm/gcommd
+OWN=$(gcomm --version | cut -d" " -f2)
+OTHER=9${OWN:1}
+RENUMBER="s/${OWN//./\\.}/$OTHER/g"
+
+# replace NODE FILE OTHER: that node sees the other file there, until the test ends.
+replace() {
+    replaced=("$1" "$(readlink -f "$2")")
+    on_host "$1" mount --bind "$3" "${replaced[1]}"
+}
+
+# alter NODE FILE SED_SCRIPT
+alter() {
+    LC_ALL=C sed "$3" "$2" >"altered$BATS_TEST_NUMBER"
+    chmod 755 "altered$BATS_TEST_NUMBER"
+    replace "$1" "$2" "$PWD/altered$BATS_TEST_NUMBER"
 }
 
 teardown() {
-    [[ -z ${hidden:-} ]] || on_host "${hidden[0]}" umount "${hidden[1]}"
+    [[ -z ${replaced:-} ]] || on_host "${replaced[0]}" umount --lazy "${replaced[1]}"
+}
+
+expect_no_drained_node() {
+    [[ -z $(on_host head sinfo --noheader --list-reasons) ]]
+}
+
+# expect_refusal PATTERN: of a step on three nodes. One that waited for a node would outlast the test.
+expect_refusal() {
+    GCOMM_START_TIMEOUT=1000 run -1 in_sandbox salloc --quiet -w 'n[1-3]' --ntasks-per-node=2 --gcomm srun sleep 1000
+    expect_message "$1"
+    expect_no_drained_node
 }
 
 @test "random layouts boot, and every rank finds its neighbour" {
@@ -104,18 +127,44 @@ teardown() {
 
 @test "a node without the plugin is named, and its tasks are ended too" {
     needs_nodes 8
-    hide n5 "$SANDBOX/plugstack.conf"
+    replace n5 "$SANDBOX/plugstack.conf" /dev/null
     GCOMM_START_TIMEOUT=2 run -1 in_sandbox srun -N8 --gcomm sleep 60
     expect_message 'no word from n5 within 2 s; check that plugstack.conf there names spank_gcomm.so*'
     run -1 in_sandbox srun -w n5 --gcomm true
     expect_message 'the step ran without gcomm; check that plugstack.conf*'
+    expect_no_drained_node
 }
 
-@test "a node without gcommd is named, and is not drained" {
-    needs_nodes 2
-    hide n2 "$GCOMM_PREFIX/libexec/gcomm/gcommd"
-    run -1 in_sandbox srun -w n2 -n2 --gcomm true
-    expect_message 'node n2: cannot start */gcommd: Permission denied'
-    run in_sandbox srun -w n2 hostname
-    expect_lines n2
+@test "a node without gcommd is named, and no other waits for it" {
+    needs_nodes 8
+    replace n2 "$DAEMON" /dev/null
+    expect_refusal 'node n2: cannot start */gcommd: Permission denied; `gcomm doctor` there gives the fix'
+}
+
+@test "so is one whose gcommd lacks a library" {
+    needs_nodes 8
+    alter n2 "$DAEMON" 's/libpmix\.so/libXXXX.so/'
+    expect_refusal 'node n2: gcommd did not start: * libXXXX.so.2: *; install what it lacks there'
+}
+
+@test "so is one whose plugin is of another release than srun's" {
+    needs_nodes 8
+    alter n2 "$SANDBOX/spank_gcomm.so" "$RENUMBER"
+    expect_refusal "node n2: it has gcomm $OTHER, but srun's host has $OWN; name the same release in plugstack.conf on both"
+}
+
+@test "so is one whose gcommd is of another release than its plugin" {
+    needs_nodes 8
+    alter n2 "$DAEMON" "$RENUMBER"
+    expect_refusal "node n2: gcommd on n2 is of gcomm $OTHER, but what started it is of $OWN; install gcomm again there"
+}
+
+@test "a program with another release's library is told where the node's is" {
+    needs_nodes 8
+    needs_no_sanitizer "the program leaves without freeing anything"
+    alter n2 "$GCOMM_PREFIX/lib/libgcomm.so" "$RENUMBER"
+    run ! in_sandbox srun -w 'n[1-2]' -n2 --gcomm "$GCOMM_BUILD/tests/launch/census"
+    [[ $output == *"libgcomm is of gcomm $OTHER, but node n2 runs $OWN; link it again, or set LD_LIBRARY_PATH=/"*/lib* ]]
+    ((status != 124))
+    expect_no_drained_node
 }

@@ -25,8 +25,9 @@ static void check_settings(const struct install *install, struct settings *setti
     char error[SETTINGS_ERROR_SIZE];
     if (settings_read_variables(settings, error) && settings_read_file(settings, install, error))
         findings_add(FINE, "settings", "gcomm is %s",
-                     settings_is(settings, SETTING_ENABLE, "on") ? "on for all jobs"
-                                                                 : "on for jobs that ask for it");
+                     settings_file_forbids(install)                ? "off for all jobs"
+                     : settings_is(settings, SETTING_ENABLE, "on") ? "on for all jobs"
+                                                                   : "on for jobs that ask for it");
     else
         findings_add(PROBLEM, "settings", "%s", error);
 }

@@ -96,6 +96,23 @@ static bool check_build(const struct slurm *slurm, const struct entry *entry, co
     return number && release == slurm->release;
 }
 
+/* Root, who mostly runs this, passes where users would not. */
+static void check_permissions(const char *daemon)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    snprintf(path, sizeof path, "%s", daemon);
+    for (char *end = path + strlen(path); end && end != path; end = strrchr(path, '/')) {
+        *end = '\0';
+        if (stat(path, &status))
+            continue;
+        if (!(status.st_mode & S_IXOTH))
+            findings_add(NOTE, "plugin", "not every user can run gcommd; run `chmod o+rx %s`", path);
+        if (status.st_mode & S_IWOTH && !(status.st_mode & S_ISVTX))
+            findings_add(NOTE, "plugin", "every user can replace gcomm; run `chmod o-w %s`", path);
+    }
+}
+
 static void check_loading(const struct entry *entry)
 {
     static struct install beside;
@@ -106,10 +123,12 @@ static void check_loading(const struct entry *entry)
                      "%s needs %s: %m; keep the plugin in its prefix, and link to it from elsewhere",
                      entry->plugin, beside.daemon);
     else if (!strstr(help.output, "--gcomm"))
-        findings_add(PROBLEM, "plugin", "srun does not load %s; mend what it says: %.*s", entry->plugin,
-                     (int)strcspn(help.errors, "\n"), help.errors);
+        findings_add(PROBLEM, "plugin",
+                     "srun does not load %s; install what `ldd` finds missing for it%s%.*s", entry->plugin,
+                     *help.errors ? ". srun: " : "", (int)strcspn(help.errors, "\n"), help.errors);
     else
         findings_add(FINE, "plugin", "srun loads %s", entry->plugin);
+    check_permissions(beside.daemon);
     capture_release(&help);
 }
 

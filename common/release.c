@@ -1,0 +1,3 @@
+#include "common/release.h"
+
+const struct release release_own = RELEASE_OWN;

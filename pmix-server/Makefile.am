@@ -77,4 +77,5 @@ pmix_server_libdaemon_la_LIBADD = \
 
 pmix_server_gcommd_SOURCES = pmix-server/main.c
 pmix_server_gcommd_CFLAGS = $(DAEMON_CFLAGS)
-pmix_server_gcommd_LDADD = pmix-server/libdaemon.la
+# Libtool does not pass on the run path that a PMIx outside /usr asks for.
+pmix_server_gcommd_LDADD = pmix-server/libdaemon.la $(PMIX_LIBS)

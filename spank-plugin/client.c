@@ -9,6 +9,8 @@
 #include "common/wait_status.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -196,6 +198,26 @@ static bool is_starting_a_launcher(spank_t spank)
     return false;
 }
 
+/* A child of srun has the listener too, so nodes would wait there for a hub that is gone. */
+static void *stop_listening_after_hub(void *context)
+{
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = lifeline, .events = POLLRDHUP}, 1, -1));
+    shutdown(listener, SHUT_RDWR);
+    return context;
+}
+
+/* The thread takes none of srun's signals. */
+static void watch_hub(void)
+{
+    pthread_t thread;
+    sigset_t all, own;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &own);
+    if (pthread_create(&thread, NULL, stop_listening_after_hub, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
+}
+
 void client_start_hub(spank_t spank)
 {
     if (!getenv(HANDOVER_PORT))
@@ -217,8 +239,8 @@ void client_start_hub(spank_t spank)
         launch_exec_daemon(install.daemon, ends[1], environ);
         _exit(EXIT_FAILURE);
     }
-    close(listener);
     close(ends[1]);
     lifeline = ends[0];
     srun = getpid();
+    watch_hub();
 }

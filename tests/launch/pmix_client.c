@@ -70,7 +70,8 @@ static const char *key_of(int round)
 static void put_card(int round, size_t length)
 {
     char *card = make_card(self.rank, round, length);
-    pmix_value_t value = {PMIX_STRING, .data.string = card};
+    /* Bytes, as libpmix 6.1 compresses a long string and hands it out that way. */
+    pmix_value_t value = {PMIX_BYTE_OBJECT, .data.bo = {card, length + 1}};
     must(PMIx_Put(PMIX_GLOBAL, key_of(round), &value), "put");
     must(PMIx_Commit(), "commit");
     free(card);
@@ -80,7 +81,7 @@ static void check_card(pmix_rank_t rank, int round, size_t length, bool is_cache
 {
     char *expected = make_card(rank, round, length);
     pmix_value_t *value = get(rank, key_of(round), is_cached);
-    must(strcmp(value->data.string, expected) == 0 ? PMIX_SUCCESS : PMIX_ERR_BAD_PARAM, "a card is wrong");
+    must(strcmp(value->data.bo.bytes, expected) == 0 ? PMIX_SUCCESS : PMIX_ERR_BAD_PARAM, "a card is wrong");
     PMIX_VALUE_RELEASE(value);
     free(expected);
 }

@@ -159,6 +159,13 @@ expect_refusal() {
     expect_refusal "node n2: gcommd on n2 is of gcomm $OTHER, but what started it is of $OWN; install gcomm again there"
 }
 
+@test "no node waits for a gcommd that does not start on srun's host" {
+    needs_nodes 8
+    alter head "$DAEMON" "$RENUMBER"
+    GCOMM_START_TIMEOUT=1000 run -2 in_sandbox srun -N2 --gcomm sleep 1000
+    [[ $output == *"gcommd on head is of gcomm $OTHER, but what started it is of $OWN; "* ]]
+}
+
 @test "a program with another release's library is told where the node's is" {
     needs_nodes 8
     needs_no_sanitizer "the program leaves without freeing anything"

@@ -175,14 +175,15 @@ static size_t least_stamped_bytes(int fan)
 void gpu_select_chunks(struct gpu_pipe pipe, int fan, struct gpu_transfer *transfer)
 {
     size_t part = pipe.area_bytes / GPU_AREA_PARTS;
-    size_t stamped = MIN(part * GPU_WORD_BYTES / GPU_LINE_BYTES, STAMPED_BYTES / fan / ROW_BYTES * ROW_BYTES);
+    size_t stamped =
+        MIN(part * GPU_WORD_BYTES / GPU_LINE_BYTES, STAMPED_BYTES / (size_t)fan / ROW_BYTES * ROW_BYTES);
     transfer->lanes = pipe.lanes;
     transfer->area_bytes = pipe.area_bytes;
     transfer->is_stamped = transfer->bytes <= pipe.lanes * stamped;
     if (transfer->is_stamped)
         cut(transfer, least_stamped_bytes(fan), stamped);
     else
-        cut(transfer, LEAST_PLAIN_CHUNK_BYTES, MIN(part * GPU_PLAIN_SLOT_PARTS, PUT_BYTES / fan));
+        cut(transfer, LEAST_PLAIN_CHUNK_BYTES, MIN(part * GPU_PLAIN_SLOT_PARTS, PUT_BYTES / (size_t)fan));
 }
 
 void gpu_select_copy_chunks(int blocks, int fan, struct gpu_transfer *transfer)

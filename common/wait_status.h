@@ -4,6 +4,10 @@
 #include <string.h>
 #include <sys/wait.h>
 
+enum {
+    EXIT_USAGE = 2,
+};
+
 /* As a shell reports it. */
 static inline int wait_status_code(int status)
 {

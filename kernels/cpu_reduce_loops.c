@@ -60,7 +60,7 @@ ALWAYS_INLINE bits load(const char *from, size_t bytes)
     }
     uint64_t words[2] = {0};
     if (bytes == WORD_BYTES || bytes == sizeof(bits) / 4)
-        memcpy(words, from, bytes);
+        memcpy(words, from, MIN(bytes, sizeof words));
     else
         for (size_t i = 0; i < bytes; i++)
             words[0] |= (uint64_t)(uint8_t)from[i] << 8 * i;
@@ -74,7 +74,7 @@ ALWAYS_INLINE void store(char *to, bits value, size_t bytes)
     else if (bytes == sizeof(half_bits))
         memcpy(to, &(half_bits){HALF_LANES(value)}, sizeof(half_bits));
     else if (bytes == WORD_BYTES || bytes == sizeof(bits) / 4)
-        memcpy(to, (uint64_t[]){value[0], value[1]}, bytes);
+        memcpy(to, (uint64_t[]){value[0], value[1]}, MIN(bytes, 2 * sizeof(uint64_t)));
     else
         for (size_t i = 0; i < bytes; i++)
             to[i] = (char)(value[0] >> 8 * i);

@@ -25,6 +25,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/base/error.c libgcomm/base/error.h \
 	libgcomm/base/mapping.c libgcomm/base/mapping.h \
 	libgcomm/base/memory.c libgcomm/base/memory.h \
+	libgcomm/base/thinning.h \
 	libgcomm/base/thread.c libgcomm/base/thread.h \
 	libgcomm/boot/endpoint.c libgcomm/boot/endpoint.h \
 	libgcomm/boot/farewell.c libgcomm/boot/farewell.h \
@@ -76,6 +77,7 @@ libgcomm_libruntime_la_SOURCES = \
 	libgcomm/onesided/word.h \
 	libgcomm/transport/attach.c libgcomm/transport/attach.h \
 	libgcomm/transport/circle.c libgcomm/transport/circle.h \
+	libgcomm/transport/depot.h \
 	libgcomm/transport/dial.c libgcomm/transport/dial.h \
 	libgcomm/transport/dial_greeting.h libgcomm/transport/dial_tcp.c libgcomm/transport/dial_tcp.h \
 	libgcomm/transport/greeting.h \
@@ -126,6 +128,7 @@ libgcomm_libruntime_la_SOURCES += \
 	libgcomm/collective/gpu_peers.c libgcomm/collective/gpu_peers.h \
 	libgcomm/collective/gpu_queue.c libgcomm/collective/gpu_queue.h \
 	libgcomm/collective/gpu_select.c libgcomm/collective/gpu_select.h \
+	libgcomm/collective/gpu_shadow.c \
 	libgcomm/collective/gpu_team.c libgcomm/collective/gpu_team.h \
 	libgcomm/collective/gpu_watch.c libgcomm/collective/gpu_watch.h \
 	libgcomm/collective/gpu_window.c \
@@ -142,7 +145,9 @@ libgcomm_libruntime_la_SOURCES += \
 	libgcomm/onesided/gpu_proxy.c libgcomm/onesided/gpu_proxy.h \
 	libgcomm/onesided/gpu_sentry.c libgcomm/onesided/gpu_sentry.h \
 	libgcomm/transport/bulletins.c libgcomm/transport/bulletins.h \
-	libgcomm/transport/gpu_mapping.c libgcomm/transport/gpu_mapping.h
+	libgcomm/transport/depot.c \
+	libgcomm/transport/gpu_mapping.c libgcomm/transport/gpu_mapping.h \
+	libgcomm/transport/gpu_reach.c libgcomm/transport/gpu_reach.h
 else
 libgcomm_libruntime_la_SOURCES += libgcomm/collective/gpu_absent.c
 endif

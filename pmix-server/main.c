@@ -1,6 +1,7 @@
 /* gcommd: a step's daemon. Its launcher says over the lifeline which role it has. */
 #include "common/launch.h"
 #include "common/local_socket.h"
+#include "common/wait_status.h"
 #include "pmix-server/hub/hub.h"
 #include "pmix-server/keeper.h"
 #include "pmix-server/node.h"
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 enum {
-    EXIT_USAGE = 2,
     TASK_DESCRIPTORS = 10,
     OTHER_DESCRIPTORS = 100,
     /* How long the nodes get to end a failed step, before Slurm is asked to. */

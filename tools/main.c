@@ -1,4 +1,5 @@
 /* The gcomm command. */
+#include "common/wait_status.h"
 #include "tools/bench/bench.h"
 #include "tools/doctor/doctor.h"
 #include "tools/plan.h"
@@ -8,10 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    EXIT_USAGE = 2
-};
 
 static const struct command {
     const char *name;

@@ -1,5 +1,6 @@
 #include "tools/plan.h"
 
+#include "common/wait_status.h"
 #include "pmix-server/plan/machine.h"
 #include "tools/plan_print.h"
 
@@ -13,7 +14,6 @@
 #include <unistd.h>
 
 enum {
-    EXIT_USAGE = 2,
     MAX_CPU = 65535,
 };
 

@@ -2,6 +2,7 @@
 
 #include "common/launch.h"
 #include "common/settings_file.h"
+#include "common/wait_status.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -9,7 +10,6 @@
 #include <string.h>
 
 enum {
-    EXIT_USAGE = 2,
     FIRST_SETTING_CODE = 256,
 };
 

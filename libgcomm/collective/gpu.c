@@ -9,7 +9,7 @@ struct buffers {
     bool is_any_used;
 };
 
-static gcomm_status_t load_driver(void)
+gcomm_status_t gpu_load_driver(void)
 {
     const char *problem = cuda_driver_load();
     return problem ? FAIL(GCOMM_ERR_UNSUPPORTED, "this call needs CUDA, but %s", problem) : GCOMM_OK;
@@ -30,7 +30,7 @@ gcomm_status_t gpu_find_own_context(const struct team *team, gpu_context_t *cont
     *context = team->gpu ? team->gpu->context : NULL;
     if (*context)
         return GCOMM_OK;
-    TRY(load_driver());
+    TRY(gpu_load_driver());
     TRY_CUDA(cuInit, 0);
     return cuda_context_of((struct memory_facts){.device = MAX(team->standing.roster->device, 0)}, context);
 }
@@ -63,7 +63,7 @@ static gcomm_status_t find_context(const struct team *team, struct buffers buffe
 gcomm_status_t gpu_find_context(const struct team *team, const struct work *work, gcomm_stream_t stream,
                                 gpu_context_t *context)
 {
-    TRY(load_driver());
+    TRY(gpu_load_driver());
     struct buffers buffers = inspect(work);
     if (buffers.is_any_used && (buffers.send.kind == MEMORY_PAGEABLE || buffers.recv.kind == MEMORY_PAGEABLE))
         return FAIL(GCOMM_ERR_ARGUMENT,
@@ -77,12 +77,14 @@ gcomm_status_t gpu_find_context(const struct team *team, const struct work *work
 gcomm_status_t gpu_collective_on_stream(struct team *team, const struct work *work, gcomm_stream_t stream,
                                         gpu_context_t context)
 {
+    team->has_used_streams = true;
     return IN_CONTEXT(context, gpu_queue_collective(team, work, stream));
 }
 
 gcomm_status_t gpu_messages_on_stream(struct team *team, const struct transfer *transfers, int count,
                                       gcomm_stream_t stream, gpu_context_t context)
 {
+    team->has_used_streams = true;
     return IN_CONTEXT(context, gpu_queue_messages(team, transfers, count, stream));
 }
 
@@ -151,9 +153,9 @@ static gcomm_status_t copy(const struct mover *mover, enum move move, char *to, 
         return GCOMM_OK;
     }
     CUcontext context;
-    TRY(load_driver());
+    TRY(gpu_load_driver());
     TRY(cuda_context_of(telling, &context));
     return IN_CONTEXT(context, cuda_copy_and_wait(to, from, bytes, CU_STREAM_LEGACY));
 }
 
-const struct mover gpu_mover = {copy};
+const struct mover gpu_mover = {copy, .may_use_depots = true};

@@ -14,6 +14,8 @@ static inline bool gpu_is_legacy_stream(gcomm_stream_t stream)
     return (uintptr_t)stream <= 1;
 }
 
+gcomm_status_t gpu_load_driver(void);
+
 /* Makes `device` the thread's current one, unless the program has used CUDA already. */
 gcomm_status_t gpu_adopt_device(int device);
 
@@ -59,11 +61,19 @@ gcomm_stream_t gpu_own_stream(const struct team *team);
 /* Whether gpu_collective_blocking can use the buffers. */
 bool gpu_takes(const struct team *team, const struct work *work);
 
+/* Whether the team's kernels have turned out to take turns, or to go through the host. */
+bool gpu_is_known_to_be_slow(const struct team *team);
+
 /* Needs every rank to call it. */
 gcomm_status_t gpu_collective_blocking(struct team *team, const struct work *work);
 
 /* For blocking calls that go through the host. */
 extern const struct mover gpu_mover;
+
+/* Instead, if select_fits_shadows: `run` gets the call on copies of its GPU buffers in pinned memory. */
+gcomm_status_t gpu_collective_in_shadows(struct team *team, const struct work *work,
+                                         gcomm_status_t (*run)(struct team *team, const struct work *work));
+void gpu_release_shadows(struct team *team);
 
 /* Every rank calls it. It sets the window's base, part_bytes and gpu. */
 gcomm_status_t gpu_map_window(struct team *team, gpu_context_t context, size_t bytes, struct window *window,

@@ -4,41 +4,14 @@
 #include "libgcomm/boot/report.h"
 #include "libgcomm/collective/host.h"
 #include "libgcomm/collective/select.h"
+#include "libgcomm/transport/gpu_reach.h"
 
-/* From two of these, both ranks come to the same verdict. */
 struct introduction {
-    CUuuid gpu;
-    CUuuid reachable[GPU_MAX_RANKS];
-    int reachable_count;
+    struct gpu_reach reach;
     int device, blocks;
     bool is_under_mps;
     uint64_t context; /* tells apart those of one process */
 };
-
-/* Asks beforehand, so that no CUDA call has to fail. */
-static gcomm_status_t introduce(const struct gpu_team *gpu, struct introduction *own)
-{
-    *own = (struct introduction){gpu->peers[gpu->rank].gpu, .device = gpu->device, .blocks = gpu->blocks,
-                                 .is_under_mps = gpu->is_under_mps, .context = (uintptr_t)gpu->context};
-    int count;
-    TRY_CUDA(cuDeviceGetCount, &count);
-    for (CUdevice device = 0; device < MIN(count, GPU_MAX_RANKS); device++) {
-        int is_accessible = device == gpu->device;
-        if (!is_accessible)
-            TRY_CUDA(cuDeviceCanAccessPeer, &is_accessible, gpu->device, device);
-        if (is_accessible)
-            TRY_CUDA(cuDeviceGetUuid_v2, &own->reachable[own->reachable_count++], device);
-    }
-    return GCOMM_OK;
-}
-
-static bool reaches(const struct introduction *from, const struct introduction *to)
-{
-    for (int i = 0; i < from->reachable_count; i++)
-        if (cuda_is_same_gpu(&from->reachable[i], &to->gpu))
-            return true;
-    return false;
-}
 
 static gcomm_status_t hear(struct team *team, const struct channel *channel, const struct introduction *own,
                            int index)
@@ -50,13 +23,13 @@ static gcomm_status_t hear(struct team *team, const struct channel *channel, con
     bool shares_context = process == channel_roster(channel)->rank && other.context == own->context;
     struct gpu_peer peer = {
         .is_met = true,
-        .is_mapped = reaches(own, &other) && reaches(&other, own),
-        .takes_turns = cuda_is_same_gpu(&own->gpu, &other.gpu) && !shares_context &&
+        .is_mapped = gpu_reach_is_mutual(&own->reach, &other.reach),
+        .takes_turns = cuda_is_same_gpu(&own->reach.own, &other.reach.own) && !shares_context &&
                        !(own->is_under_mps && other.is_under_mps),
         .process = process,
         .device = other.device,
         .blocks = other.blocks,
-        .gpu = other.gpu,
+        .gpu = other.reach.own,
         .pipe = gpu_select_pipe(gpu->size, MIN(own->blocks, other.blocks)),
     };
     gcomm_status_t status = peer.is_mapped ? gpu_mapping_import(gpu->scratch, index, memory) : GCOMM_OK;
@@ -70,9 +43,11 @@ static gcomm_status_t hear(struct team *team, const struct channel *channel, con
 static gcomm_status_t meet(struct team *team, uint32_t wanted)
 {
     struct channel channel = lane_channel(&team->lane, LANE_GPU_PEERS);
-    struct introduction own;
+    const struct gpu_team *gpu = team->gpu;
+    struct introduction own = {
+        .device = gpu->device, gpu->blocks, gpu->is_under_mps, (uintptr_t)gpu->context};
     int memory;
-    TRY(introduce(team->gpu, &own));
+    TRY(gpu_reach_find(&own.reach));
     TRY(gpu_mapping_export(team->gpu->scratch, &memory));
     gcomm_status_t status = GCOMM_OK;
     for (int index = 0; index < team->gpu->size && status == GCOMM_OK; index++)
@@ -96,10 +71,7 @@ static void notice(struct team *team, bool is_mapped, bool takes_turns)
         report_notice(roster, "GPU data goes through host memory, because a node has more than %d ranks",
                       GPU_MAX_RANKS);
     else if (!is_mapped)
-        report_notice(
-            roster, "GPU data goes through host memory, because a node's GPUs are hidden from one another or "
-                    "lack peer access; "
-                    "ask for them with --gpus-per-node, not --gpus-per-task, --gpu-bind or --gcomm-gpus=own");
+        gpu_reach_notice_lack(roster);
     else
         report_notice(roster, "ranks take turns on a shared GPU, which is slow; add --gcomm-mps");
 }
@@ -211,4 +183,9 @@ bool gpu_is_mapped(const struct team *team, int local_rank)
 {
     int index = gpu_team_index_of(team, layout_neighbours(&team->layout)[local_rank]);
     return index >= 0 && team->gpu->peers[index].is_mapped;
+}
+
+bool gpu_is_known_to_be_slow(const struct team *team)
+{
+    return team->gpu && team->gpu->is_agreed && !(team->gpu->is_connected && team->gpu->capacity.may_spin);
 }

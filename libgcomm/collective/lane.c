@@ -60,6 +60,7 @@ static void release_wires(struct wire **wires, int count)
         if (!wires[peer])
             continue;
         segment_release(&wires[peer]->pipe.segment);
+        depot_release(wires[peer]->depot);
         net_close(&wires[peer]->own_link);
         free(wires[peer]->bounce);
         free(wires[peer]);

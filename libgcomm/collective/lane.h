@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libgcomm/collective/transfer.h"
+#include "libgcomm/transport/depot.h"
 #include "libgcomm/transport/net.h"
 #include "libgcomm/transport/pipe.h"
 
@@ -13,6 +14,7 @@ enum lane_purpose {
     LANE_STATICS,
     LANE_GPU_PEERS,
     LANE_GPU_BULLETINS,
+    LANE_DEPOTS,
     LANE_PURPOSE_COUNT,
 };
 
@@ -21,6 +23,7 @@ struct wire {
     bool is_open, is_local;
     uint64_t taken_in_pass; /* by a transfer that is not done */
     struct pipe pipe;
+    struct depot *depot;
     struct net_link *link; /* `own_link`, or that of the wire which goes the other way */
     struct net_link own_link;
     bool has_attached, cannot_attach; /* as its reader and its writer know */

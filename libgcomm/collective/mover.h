@@ -15,6 +15,7 @@ enum move {
 struct mover {
     gcomm_status_t (*copy)(const struct mover *mover, enum move move, char *to, const char *from,
                            size_t bytes);
+    bool may_use_depots; /* the thread may call CUDA, and wait for the GPU */
 };
 
 /* With NULL for the mover, all is host memory. */

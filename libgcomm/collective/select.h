@@ -12,7 +12,10 @@ enum {
     /* From here on, an exchange between nodes is halved at each level instead of repeated. */
     SELECT_HALVING_BYTES = 32 << 10,
     SELECT_MOST_STRANDS = 8, /* that a node's ranks have together */
-    SELECT_STAGING_NOTICE_BYTES = 4 << 20,
+    SELECT_CALLS_WORTH_A_SETUP =
+        1000, /* small ones, which kernels would each make some microseconds shorter */
+    SELECT_VOTING_BROADCAST_BYTES = 32 << 10,
+    SELECT_SHADOW_BYTES = 256 << 10,
 
     SELECT_DIRECT_READ_BYTES = 8 << 10, /* the most that a rank reads from its peers' notes to reduce it */
     SELECT_PIPED_READ_BYTES = 32 << 10, /* the same for a root, from their pipes */
@@ -116,6 +119,19 @@ bool select_is_worth_asking(const struct layout *layout, const struct work *work
 static inline bool select_asks_for_buffers(const struct layout *layout, const struct work *work)
 {
     return work->bytes * layout->size > SELECT_ASKING_BYTES && select_is_worth_asking(layout, work);
+}
+
+/* Otherwise, whether they may vote on staying on their GPUs. A broadcast's root would rather run ahead. */
+static inline bool select_may_vote(const struct layout *layout, const struct work *work)
+{
+    return layout->node_count == 1 && layout->size > 1 && work->kind != CALL_BARRIER &&
+           (work->kind != CALL_BROADCAST || work->bytes > SELECT_VOTING_BROADCAST_BYTES);
+}
+
+/* This rests on the rank's own facts, and the others need not know. */
+static inline bool select_fits_shadows(const struct work *work)
+{
+    return MAX(work->send_bytes, work->recv_bytes) <= SELECT_SHADOW_BYTES;
 }
 
 /* For a call on a stream that cannot stay on GPUs. Otherwise only its transfers to other nodes are relayed.

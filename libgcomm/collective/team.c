@@ -62,6 +62,7 @@ gcomm_status_t team_recreate(const struct team *team, struct team **created)
 void team_disconnect(struct team *team)
 {
     gpu_release(team);
+    gpu_release_shadows(team);
     strands_release(team->strands);
     team->strands = NULL;
     if (team->lane.layout)

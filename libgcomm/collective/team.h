@@ -1,6 +1,7 @@
 /* A team's state. Nothing is connected or allocated until a call needs it. */
 #pragma once
 
+#include "libgcomm/base/thinning.h"
 #include "libgcomm/collective/strands.h"
 
 struct team {
@@ -13,7 +14,12 @@ struct team {
     struct gpu_team *gpu; /* for calls on streams */
     struct team *failed;  /* an earlier attempt at shrinking, whose links must stay open for now */
     bool is_shrunk;
-    bool has_noticed_staging;
+    bool has_used_streams;
+    /* On whether a blocking call stays on the GPUs: */
+    struct thinning small_votes, alltoallv_votes;
+    bool has_used_gpu; /* in an alltoallv, since its last vote */
+    char *shadows;
+    uint64_t shadowed_calls;
     uint8_t cpus;     /* see strands_agree_on_cpus */
     struct lane lane; /* for blocking calls */
     struct strands *strands;

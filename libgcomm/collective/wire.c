@@ -10,7 +10,7 @@ enum {
 };
 
 struct offer {
-    const char *address; /* the receiver's, if the flags are set */
+    const char *address; /* the receiver's, if the flags are set; NULL for the wire's depot */
     struct attachment attachment;
 };
 
@@ -78,20 +78,32 @@ gcomm_status_t wire_open(struct lane *lane, const struct transfer *transfer, str
                                : open_link(lane, &channel, transfer, *opened);
 }
 
+static void post(struct wire *wire, const struct transfer *transfer, struct offer offer)
+{
+    memcpy(pipe_data(&wire->pipe, sizeof offer), &offer, sizeof offer);
+    pipe_post(&wire->pipe, transfer->call, sizeof offer, true);
+    wire->is_begun = true;
+}
+
+/* Returns false if the last offer has no answer yet, or the next has no room. */
+static bool may_offer(struct wire *wire, uint32_t *answer)
+{
+    return wire->is_begun ? pipe_is_answered(&wire->pipe, answer)
+                          : pipe_has_room(&wire->pipe, sizeof(struct offer));
+}
+
 bool wire_offer(const struct lane *lane, struct wire *wire, struct transfer *transfer, bool *has_moved)
 {
-    struct pipe *pipe = &wire->pipe;
     uint32_t answer = ANSWER_NOT_NOW;
-    if (wire->is_begun ? !pipe_is_answered(pipe, &answer) : !pipe_has_room(pipe, sizeof(struct offer)))
+    if (!may_offer(wire, &answer))
         return true;
     if (!wire->is_begun && transfer->route != ROUTE_NODE) {
         const char *mapped = window_translate(
             transfer->from, transfer->bytes, channel_process(&lane->channel, transfer->peer), WINDOW_ON_HOST);
         if (mapped || !wire->cannot_attach) {
-            struct offer offer = {mapped ? mapped : transfer->from, attach_offer(mapped != NULL)};
-            memcpy(pipe_data(pipe, sizeof offer), &offer, sizeof offer);
-            pipe_post(pipe, transfer->call, sizeof offer, true);
-            return *has_moved = wire->is_begun = true;
+            post(wire, transfer,
+                 (struct offer){mapped ? mapped : transfer->from, attach_offer(mapped != NULL)});
+            return *has_moved = true;
         }
     }
     *has_moved = true;
@@ -101,6 +113,52 @@ bool wire_offer(const struct lane *lane, struct wire *wire, struct transfer *tra
     transfer->is_done = answer == ANSWER_TAKEN;
     transfer->done = transfer->is_done ? transfer->bytes : 0;
     return transfer->is_done;
+}
+
+static size_t next_load_bytes(const struct transfer *transfer)
+{
+    return MIN(transfer->bytes - transfer->done, DEPOT_BYTES);
+}
+
+static void count_load(struct transfer *transfer, bool is_taken)
+{
+    transfer->done += is_taken ? next_load_bytes(transfer) : 0;
+    transfer->is_done = transfer->done == transfer->bytes;
+}
+
+gcomm_status_t wire_offer_in_depot(const struct lane *lane, struct wire *wire, struct transfer *transfer,
+                                   bool *has_moved)
+{
+    uint32_t answer = ANSWER_NOT_NOW;
+    if (!may_offer(wire, &answer))
+        return GCOMM_OK;
+    bool goes_on = answer == ANSWER_TAKEN;
+    *has_moved = true;
+    if (wire->is_begun) {
+        wire->is_begun = false;
+        count_load(transfer, goes_on);
+    } else {
+        struct channel channel = lane_channel(lane, LANE_DEPOTS);
+        TRY(depot_fill(&wire->depot, &channel, transfer->peer, transfer->from + transfer->done,
+                       next_load_bytes(transfer), &goes_on));
+        if (goes_on)
+            post(wire, transfer, (struct offer){0});
+    }
+    transfer->keeps_to_itself = !goes_on;
+    return GCOMM_OK;
+}
+
+static gcomm_status_t take_from_depot(const struct lane *lane, struct wire *wire, struct transfer *transfer,
+                                      const struct mover *mover)
+{
+    struct channel channel = lane_channel(lane, LANE_DEPOTS);
+    bool is_taken = false;
+    if (mover && mover->may_use_depots)
+        TRY(depot_fetch(&wire->depot, &channel, transfer->peer, transfer->to + transfer->done,
+                        next_load_bytes(transfer), &is_taken));
+    pipe_answer(&wire->pipe, sizeof(struct offer), is_taken ? ANSWER_TAKEN : ANSWER_NOT_NOW);
+    count_load(transfer, is_taken);
+    return GCOMM_OK;
 }
 
 static enum answer read_offered(const struct lane *lane, struct wire *wire, const struct offer *offer,
@@ -124,6 +182,8 @@ gcomm_status_t wire_take_offer(const struct lane *lane, struct wire *wire, struc
 {
     struct offer offer;
     memcpy(&offer, pipe_data(&wire->pipe, sizeof offer), sizeof offer);
+    if (!offer.address)
+        return take_from_depot(lane, wire, transfer, mover);
     enum answer answer =
         mover || transfer->follows ? ANSWER_NOT_NOW : read_offered(lane, wire, &offer, transfer);
     pipe_answer(&wire->pipe, sizeof offer, answer);

@@ -26,6 +26,10 @@ static inline bool wire_may_go_on(const struct transfer *transfer, size_t bytes)
 /* For a large transfer, which the receiver may read from the sender's buffer instead. Returns false once it
  * is clear that it must go through the pipe. */
 bool wire_offer(const struct lane *lane, struct wire *wire, struct transfer *transfer, bool *has_moved);
+
+/* The same for a message that may be on a GPU: it goes through a depot, until it keeps to itself. */
+gcomm_status_t wire_offer_in_depot(const struct lane *lane, struct wire *wire, struct transfer *transfer,
+                                   bool *has_moved);
 gcomm_status_t wire_take_offer(const struct lane *lane, struct wire *wire, struct transfer *transfer,
                                const struct mover *mover);
 
@@ -36,8 +40,10 @@ static inline gcomm_status_t wire_advance_in_pipe(const struct lane *lane, struc
     struct pipe *pipe = &wire->pipe;
     uint32_t bytes = MIN(transfer->bytes - transfer->done, pipe_chunk_bytes(pipe));
     if (transfer->way == TRANSFER_OUT) {
-        if ((select_offers(transfer->bytes) && !transfer->keeps_to_itself && !mover &&
-             wire_offer(lane, wire, transfer, has_moved)) ||
+        bool offers = select_offers(transfer->bytes) && !transfer->keeps_to_itself;
+        if (offers && mover && mover->may_use_depots && transfer->route == ROUTE_MESSAGE)
+            return wire_offer_in_depot(lane, wire, transfer, has_moved);
+        if ((offers && !mover && wire_offer(lane, wire, transfer, has_moved)) ||
             !wire_may_go_on(transfer, bytes) || !pipe_has_room(pipe, bytes))
             return GCOMM_OK;
         TRY(mover_copy(mover, MOVE_FROM_USER, pipe_data(pipe, bytes), transfer->from + transfer->done, bytes,

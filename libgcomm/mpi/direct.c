@@ -132,7 +132,8 @@ bool direct_prepare(const struct buffers *buffers, struct direct *direct)
     return !operation || take_reduction(direct, abi_handle(*operation), sides[telling].datatype);
 }
 
-/* The blocking form would go through the host. The barrier is where MPI's messages can still move. */
+/* Across nodes the blocking form would stage all blocks. The barrier is where MPI's messages can still move.
+ */
 static gcomm_status_t exchange_blocks(const struct direct *d, gcomm_team_t team)
 {
     enum side sent = d->counts[SEND] ? SEND : RECV;

@@ -1,5 +1,6 @@
 #include "libgcomm/mpi/election.h"
 
+#include "libgcomm/base/thinning.h"
 #include "libgcomm/mpi/direct.h"
 #include "libgcomm/mpi/runtime.h"
 #include "libgcomm/mpi/teams.h"
@@ -10,12 +11,8 @@
 #include <sys/param.h>
 
 enum {
-    /* Up to here libgcomm's blocking calls go through the host too. */
-    SMALL_BYTES = 64 << 10,
-    /* Where nobody has GPU buffers the votes thin out, so that they cost host calls next to nothing. */
-    FIRST_PATIENCE = 16,
-    PATIENCE_AFTER_GPU = 256,
-    MOST_SKIPS = 31,
+    /* Up to here a vote would slow calls on host buffers too much. */
+    SMALL_BYTES = 8 << 10,
 };
 
 enum ballot {
@@ -28,8 +25,7 @@ enum ballot {
 struct electorate {
     bool is_in_world;
     bool has_used_gpu; /* since the last vote */
-    int patience;      /* the votes without a GPU that may yet pass before any is skipped */
-    int skips;
+    struct thinning votes;
     int ranks[]; /* in MPI_COMM_WORLD */
 };
 
@@ -79,10 +75,7 @@ static bool is_small_allgatherv(const struct routine *routine, const word *argum
  */
 static bool take_skip(struct electorate *electorate)
 {
-    if (electorate->skips == 0)
-        return !electorate->is_in_world;
-    electorate->skips--;
-    return true;
+    return thinning_skips(&electorate->votes) || !electorate->is_in_world;
 }
 
 bool election_pass_over(const struct routine *routine, const word *arguments)
@@ -152,7 +145,6 @@ static struct electorate *find_electorate(const struct buffers *buffers)
     electorate =
         runtime_allocate(routine_name(buffers->routine), 1, sizeof *electorate + buffers->size * sizeof(int));
     electorate->is_in_world = find_world_ranks(buffers, electorate->ranks);
-    electorate->patience = FIRST_PATIENCE;
     mpi.Comm_set_attr(buffers->comm, key, electorate);
     return electorate;
 }
@@ -164,9 +156,7 @@ static bool vote(const struct buffers *buffers, struct electorate *electorate, u
     if (mpi.Allreduce(&ballot, &all, 1, mpi.byte, mpi.bitwise_or, buffers->comm))
         return false;
     electorate->has_used_gpu = false;
-    electorate->patience =
-        all & BALLOT_USES_GPU ? PATIENCE_AFTER_GPU : MAX(electorate->patience - 1, -MOST_SKIPS);
-    electorate->skips = MAX(-electorate->patience, 0);
+    thinning_count_vote(&electorate->votes, THINNING_SLOWLY, all & BALLOT_USES_GPU);
     return all & BALLOT_IS_LARGE && !(all & BALLOT_OBJECTS);
 }
 

@@ -80,6 +80,18 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
     return used <= MEMORY_BYTES ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
+CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
+{
+    *pp = mmap(NULL, bytesize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return *pp != MAP_FAILED ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
+{
+    *phStream = CU_STREAM_LEGACY;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes, void **data,
                                 CUdeviceptr ptr)
 {

@@ -1,7 +1,7 @@
 EXTRA_DIST += tests/runtime/common.bash tests/runtime/with_mpi.c \
 	tests/runtime/gpu_scene.cuh $(gpu_scenes:.cuda.o=.cu) \
 	tests/runtime/bench.bats tests/runtime/boot.bats tests/runtime/cpu.bats tests/runtime/gpu.bats \
-	tests/runtime/install.bats tests/runtime/node.bats tests/runtime/nodes.bats \
+	tests/runtime/install.bats tests/runtime/mock_gpu.bats tests/runtime/node.bats tests/runtime/nodes.bats \
 	tests/runtime/recovery.bats tests/runtime/surroundings.bats tests/runtime/messages.bats tests/runtime/teams.bats
 
 check_PROGRAMS += tests/runtime/cpu_cases tests/runtime/scene tests/runtime/sweep

@@ -43,7 +43,7 @@ setup() {
 
 @test "blocking calls take every kind of memory, mixed between ranks" {
     for count in 1 2 5; do
-        run ranks $count --gcomm-mps "$SWEEP" $count 300 mixed
+        SWEEP_MOST_KIB=20000 run ranks $count --gcomm-mps "$SWEEP" $count 300 mixed
         expect_lines "$count ranks are right"
     done
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/gpu_kernels.h"
 #include "libgcomm/api/world.h"
+#include "libgcomm/base/memory.h"
 #include "libgcomm/collective/select.h"
 #ifdef HAVE_CUDA
 #include "libgcomm/collective/gpu_team.h"
@@ -109,10 +110,13 @@ static struct way way_of(const struct search *search, size_t bytes)
     note_host(&way, &team->layout, &work);
     if (team->layout.node_count > 1)
         note_levels(&way, team, &work);
-    if (search->on_streams) {
-        size_t blocks = work_sends_blocks(&work) || work_receives_blocks(&work) ? team->layout.size : 1;
+    size_t blocks = work_sends_blocks(&work) || work_receives_blocks(&work) ? team->layout.size : 1;
+    if (search->on_streams)
         note(&way, bytes * blocks > (size_t)GPU_RELAYED_WORDS * GPU_WORD_BYTES);
-    }
+    else if (!memory_is_all_pageable())
+        note(&way, search->kind == CALL_SEND
+                       ? bytes > DEPOT_BYTES
+                       : (bytes * blocks > SELECT_SHADOW_BYTES) + select_may_vote(&team->layout, &work));
     return way;
 }
 

@@ -1,6 +1,7 @@
 #include "tools/bench/options.h"
 
 #include "common/reduction_table.h"
+#include "common/wait_status.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -10,7 +11,6 @@
 #include <sys/param.h>
 
 enum {
-    EXIT_USAGE = 2,
     LARGEST_SIZE_BITS = 40,
 };
 

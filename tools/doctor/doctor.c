@@ -1,16 +1,13 @@
 #include "tools/doctor/doctor.h"
 
 #include "common/settings_file.h"
+#include "common/wait_status.h"
 #include "tools/capture.h"
 #include "tools/doctor/checks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    EXIT_USAGE = 2,
-};
 
 static const char help[] =
     "usage: gcomm doctor [--quiet]\n\n"

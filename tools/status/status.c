@@ -1,5 +1,6 @@
 #include "tools/status/status.h"
 
+#include "common/wait_status.h"
 #include "tools/status/ask_here.h"
 #include "tools/status/ask_slurm.h"
 #include "tools/status/print.h"
@@ -10,10 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    EXIT_USAGE = 2,
-};
 
 static const char help[] =
     "usage: gcomm status [--json] [JOB[.STEP] | run.PID]\n\n"

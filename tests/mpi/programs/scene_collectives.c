@@ -203,7 +203,7 @@ enum {
 void scene_collectives(void)
 {
     /* libgcomm has thresholds of its own, which only kernels reach. */
-    static const int counts[] = {0, 3, LARGE, 8192, 16384, 16385, 300001};
+    static const int counts[] = {0, 3, LARGE, 1024, 2048, 2049, 300001};
     for (int i = 0; i < (gpu_mock_hook() ? 3 : COUNT_OF(counts)); i++) {
         scene_compare(deeds, COUNT_OF(deeds), counts[i], MPI_COMM_WORLD);
         if (counts[i] < LARGE || !gpu_mock_hook())

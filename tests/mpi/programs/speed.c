@@ -154,7 +154,7 @@ static void time_host(void)
         void (*run)(void);
     } calls[] = {CALL(to_nobody), CALL(exchange),   CALL(allreduce), CALL(allgather),
                  CALL(bcast),     CALL(allgatherv), CALL(alltoallv)};
-    static const int sizes[] = {8, 4 << 10, 128 << 10, 1 << 20};
+    static const int sizes[] = {8, 4 << 10, 16 << 10, 128 << 10, 1 << 20};
     counts = calloc(size, sizeof *counts);
     displacements = calloc(size, sizeof *displacements);
     for (size_t call = 0; call < sizeof calls / sizeof *calls; call++) {

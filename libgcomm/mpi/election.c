@@ -23,6 +23,7 @@ enum ballot {
 
 /* An attribute of each communicator. */
 struct electorate {
+    int size;
     bool is_in_world;
     bool has_used_gpu; /* since the last vote */
     struct thinning votes;
@@ -38,37 +39,54 @@ static bool has_blocks(const struct routine *routine)
            routine->pattern != PATTERN_ALLREDUCE;
 }
 
-/* Only the root knows which buffers count, so all must be small. */
+static bool is_given(const struct places *at, const word *arguments)
+{
+    return at->buffer >= 0 && arguments[at->buffer] != mpi.in_place;
+}
+
+/* Up to just past SMALL_BYTES elements. It is -1 for a derived datatype. */
+static int64_t glance_at_block(const struct routine *routine, const word *arguments, const struct places *at)
+{
+    uint64_t count = routine->is_large ? (uint64_t)arguments[at->count] : (uint32_t)arguments[at->count];
+    int64_t bytes = (int64_t)MIN(count, SMALL_BYTES + 1) * abi_basic_bytes(abi_handle(arguments[at->type]));
+    return count && !bytes ? -1 : bytes;
+}
+
+/* Only the root of an intercommunicator knows which buffers count, so all must be small. */
 static bool is_surely_small(const struct routine *routine, const word *arguments)
 {
-    uint64_t most_blocks = has_blocks(routine) ? abi_world_size() : 1;
+    int64_t most_blocks = has_blocks(routine) ? abi_world_size() : 1;
     for (const struct places *at = routine->places; at < routine->places + SIDE_COUNT; at++) {
-        if (at->buffer < 0 || arguments[at->buffer] == mpi.in_place)
-            continue;
-        uint64_t count = routine->is_large ? (uint64_t)arguments[at->count] : (uint32_t)arguments[at->count];
-        if (count > SMALL_BYTES)
-            return false;
-        uint64_t bytes = count * abi_basic_bytes(abi_handle(arguments[at->type]));
-        if ((count && !bytes) || bytes * most_blocks > SMALL_BYTES)
+        int64_t bytes = is_given(at, arguments) ? glance_at_block(routine, arguments, at) : 0;
+        if (bytes < 0 || bytes * most_blocks > SMALL_BYTES)
             return false;
     }
     return true;
 }
 
-static bool is_small_allgatherv(const struct routine *routine, const word *arguments, handle comm)
+/* Within one group, by a buffer that counts at every rank. */
+static bool is_surely_large(const struct routine *routine, const word *arguments, int size)
+{
+    enum side side = routine->pattern == PATTERN_SCATTER ? RECV : SEND;
+    const struct places *at = &routine->places[is_given(&routine->places[side], arguments) ? side : !side];
+    return glance_at_block(routine, arguments, at) * (has_blocks(routine) ? size : 1) > SMALL_BYTES;
+}
+
+/* As glance_at_block, for all blocks. */
+static int64_t glance_at_allgatherv(const struct routine *routine, const word *arguments, handle comm)
 {
     struct places at = routine->places[RECV];
     const void *counts = (void *)arguments[at.count];
-    uint64_t bytes = abi_basic_bytes(abi_handle(arguments[at.type])), total = 0;
+    int64_t bytes = abi_basic_bytes(abi_handle(arguments[at.type])), total = 0;
     int is_inter = false, size = 0;
     if (!counts || !bytes || mpi.Comm_test_inter(comm, &is_inter) || is_inter || mpi.Comm_size(comm, &size))
-        return false;
+        return -1;
     for (int rank = 0; rank < size; rank++) {
         uint64_t count =
             routine->is_large ? ((const uint64_t *)counts)[rank] : ((const uint32_t *)counts)[rank];
-        total += MIN(count, SMALL_BYTES + 1);
+        total += (int64_t)MIN(count, SMALL_BYTES + 1);
     }
-    return total * bytes <= SMALL_BYTES;
+    return total * bytes;
 }
 
 /* Each call that could have a vote takes one skip, on the quick way or the slow, so the ranks stay in step.
@@ -80,18 +98,22 @@ static bool take_skip(struct electorate *electorate)
 
 bool election_pass_over(const struct routine *routine, const word *arguments)
 {
-    if (routine->places[RECV].displacements < 0)
-        return is_surely_small(routine, arguments);
+    bool is_even = routine->places[RECV].displacements < 0;
+    if (is_even && is_surely_small(routine, arguments))
+        return true;
     handle comm = abi_handle(arguments[strlen(routine->signature) - 1]);
     if (!comm || comm == mpi.no_comm)
         return false;
-    if (routine->pattern == PATTERN_ALLGATHER)
-        return is_small_allgatherv(routine, arguments, comm);
+    if (!is_even && routine->pattern == PATTERN_ALLGATHER) {
+        int64_t bytes = glance_at_allgatherv(routine, arguments, comm);
+        if (bytes <= SMALL_BYTES)
+            return bytes >= 0;
+    }
     /* An alltoallv of any size could have a vote. */
     struct electorate *electorate = NULL;
     int is_known = false;
     return has_key && mpi.Comm_get_attr(comm, key, &electorate, &is_known) == 0 && is_known &&
-           take_skip(electorate);
+           (!is_even || is_surely_large(routine, arguments, electorate->size)) && take_skip(electorate);
 }
 
 /* Of all blocks together. */
@@ -144,6 +166,7 @@ static struct electorate *find_electorate(const struct buffers *buffers)
         return electorate;
     electorate =
         runtime_allocate(routine_name(buffers->routine), 1, sizeof *electorate + buffers->size * sizeof(int));
+    electorate->size = buffers->size;
     electorate->is_in_world = find_world_ranks(buffers, electorate->ranks);
     mpi.Comm_set_attr(buffers->comm, key, electorate);
     return electorate;

@@ -43,7 +43,7 @@ setup() {
 
 @test "small requests share mappings, MPI_BOTTOM waits for managed memory, and uneven calls keep votes in step" {
     for mpi in openmpi mpich; do
-        run provided 2 $mpi/scene many_requests managed_bottom uneven_votes
+        run provided 2 $mpi/scene many_requests managed_bottom uneven_votes quick_and_slow_votes
         expect_right 2
     done
 }

@@ -94,10 +94,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {SCENE(collectives),    SCENE(groups),       SCENE(messages),     SCENE(datatypes),
-                  SCENE(interface),      SCENE(refusals),     SCENE(votes),        SCENE(progress),
-                  SCENE(threads),        SCENE(pack),         SCENE(large_counts), SCENE(many_requests),
-                  SCENE(managed_bottom), SCENE(uneven_votes), SCENE(changed_gpu)};
+    } scenes[] = {SCENE(collectives),    SCENE(groups),       SCENE(messages),
+                  SCENE(datatypes),      SCENE(interface),    SCENE(refusals),
+                  SCENE(votes),          SCENE(progress),     SCENE(threads),
+                  SCENE(pack),           SCENE(large_counts), SCENE(many_requests),
+                  SCENE(managed_bottom), SCENE(uneven_votes), SCENE(quick_and_slow_votes),
+                  SCENE(changed_gpu)};
     int rank, level;
     MPI_Init_thread(&argc, &argv, getenv("SCENE_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -54,4 +54,5 @@ void scene_large_counts(void);
 void scene_many_requests(void);
 void scene_managed_bottom(void);
 void scene_uneven_votes(void);
+void scene_quick_and_slow_votes(void);
 void scene_changed_gpu(void);

@@ -81,6 +81,43 @@ void scene_uneven_votes(void)
     MPI_Comm_free(&comm);
 }
 
+/* The same for calls just below and above the size that has votes, with one rank's buffers asked about. */
+void scene_quick_and_slow_votes(void)
+{
+    enum {
+        MOST = 2049
+    };
+    static _Thread_local int elsewhere[2][MOST_RANKS * MOST];
+    int rank = world_rank(), size, on_stack[2][MOST_RANKS * MOST], counts[MOST_RANKS], places[MOST_RANKS];
+    int *in = rank == 1 ? elsewhere[0] : on_stack[0], *out = rank == 1 ? elsewhere[1] : on_stack[1];
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_size(comm, &size);
+    for (int turn = 0; turn < 400; turn++) {
+        int whole = MOST - turn / 5 % 2, count = (MOST - 1) / size + turn / 5 % 2, root = turn / 10 % size;
+        for (int i = 0; i < size * MOST; i++)
+            in[i] = out[i] = turn;
+        for (int i = 0; i < size; i++) {
+            counts[i] = count;
+            places[i] = i * count;
+        }
+        void *own = rank == root ? MPI_IN_PLACE : in;
+        int at_root = rank == root ? count : 0;
+        if (turn % 5 == 0)
+            MPI_Gather(own, count - at_root, MPI_INT, out, at_root, MPI_INT, root, comm);
+        else if (turn % 5 == 1)
+            MPI_Scatter(out, at_root, MPI_INT, own, count - at_root, MPI_INT, root, comm);
+        else if (turn % 5 == 2)
+            MPI_Bcast(out, whole, MPI_INT, root, comm);
+        else if (turn % 5 == 3)
+            MPI_Allgatherv(in, count, MPI_INT, out, counts, places, MPI_INT, comm);
+        else
+            MPI_Allreduce(in, out, whole, MPI_INT, MPI_SUM, comm);
+        CHECK(in[0] == turn && out[0] == (turn % 5 == 4 ? size * turn : turn));
+    }
+    MPI_Comm_free(&comm);
+}
+
 /* Only with the mock driver. */
 void scene_changed_gpu(void)
 {

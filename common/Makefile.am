@@ -6,6 +6,7 @@ common_libcommon_la_SOURCES = \
 	common/call.c common/call.h \
 	common/claim.h \
 	common/clock.h \
+	common/hex.h \
 	common/local_socket.c common/local_socket.h \
 	common/reduction_table.c common/reduction_table.h \
 	common/release.c common/release.h \
@@ -20,10 +21,11 @@ common_libauth_la_SOURCES = common/auth.c common/auth.h
 common_libauth_la_CFLAGS = $(AM_CFLAGS) $(SODIUM_CFLAGS)
 common_libauth_la_LIBADD = $(SODIUM_LIBS)
 
-# How ranks and daemons reach other nodes. The plugin has no use for it.
+# How ranks and daemons reach other nodes.
 noinst_LTLIBRARIES += common/libreach.la
 common_libreach_la_SOURCES = \
 	common/address.c common/address.h \
+	common/alarm.c common/alarm.h \
 	common/contact.c common/contact.h \
 	common/interfaces.c common/interfaces.h \
 	common/keepalive.c common/keepalive.h \

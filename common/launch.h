@@ -2,6 +2,7 @@
  * They talk over the lifeline, a socket pair whose end also ends the daemon. */
 #pragma once
 
+#include "common/alarm.h"
 #include "common/auth.h"
 #include "common/claim.h"
 #include "common/release.h"
@@ -30,18 +31,12 @@ enum launch_role {
     LAUNCH_ALONE, /* both at once, for `gcomm run` */
 };
 
-/* A secret that a node without a daemon sends to the hub in place of a hello. It ends the step. Like that
- * exchange, it is the same in every release. */
-struct launch_alarm {
-    uint8_t bytes[sizeof(struct auth_nonce) + sizeof(struct auth_proof)];
-};
-
 /* The lifeline's first message. A hub needs only what comes before the counts. */
 struct launch_step {
     struct release release;
     uint32_t role;
     struct auth_key key;
-    struct launch_alarm alarm;
+    struct alarm alarm;
     struct settings settings;
     char label[STATUS_LABEL_SIZE];
     uint32_t rank_count, node_count, local_count;

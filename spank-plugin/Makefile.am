@@ -5,8 +5,7 @@ slurmplugindir = $(libdir)/slurm
 slurmplugin_LTLIBRARIES = spank-plugin/spank_gcomm.la
 
 spank_plugin_spank_gcomm_la_SOURCES = \
-	common/address.c \
-	spank-plugin/alarm.c spank-plugin/alarm.h \
+	common/address.c common/alarm.c \
 	spank-plugin/client.c spank-plugin/client.h \
 	spank-plugin/daemon.c spank-plugin/daemon.h \
 	spank-plugin/handover.c spank-plugin/handover.h \

@@ -3,6 +3,7 @@
  * those survive --export=NONE. Every release keeps those of the port, the alarm and the release. */
 #pragma once
 
+#include "common/alarm.h"
 #include "common/install.h"
 #include "common/settings.h"
 #include "common/status.h"
@@ -11,9 +12,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define HANDOVER_PORT "SLURM_GCOMM_HUB_PORT" /* empty or absent in a step without gcomm */
-#define HANDOVER_KEY "SLURM_GCOMM_KEY"       /* in hexadecimal */
-#define HANDOVER_ALARM "SLURM_GCOMM_ALARM"   /* likewise */
+#define HANDOVER_PORT ALARM_PORT_VARIABLE /* empty or absent in a step without gcomm */
+#define HANDOVER_KEY "SLURM_GCOMM_KEY"    /* in hexadecimal */
+#define HANDOVER_ALARM ALARM_VARIABLE
 #define HANDOVER_RELEASE "SLURM_GCOMM_RELEASE"
 
 enum {

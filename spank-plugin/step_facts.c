@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR Apache-2.0 */
 #include "spank-plugin/step_facts.h"
 
+#include "common/hex.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,11 +30,7 @@ uint32_t step_facts_number(spank_t spank, const char *variable)
 static bool read_secret(spank_t spank, const char *variable, uint8_t *bytes, size_t size)
 {
     char text[2 * size + 1];
-    if (strspn(read_text(spank, variable, text, sizeof text), "0123456789abcdef") != sizeof text - 1)
-        return false;
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
-    return true;
+    return hex_parse(read_text(spank, variable, text, sizeof text), bytes, size);
 }
 
 static bool check_release(spank_t spank, char *error)
@@ -98,7 +96,7 @@ bool step_facts_read(spank_t spank, struct launch_step *step, char error[SETTING
     const char *name = getenv("SLURMD_NODENAME");
     snprintf(step->node_name, sizeof step->node_name, "%s", name ? name : "?");
     read_text(spank, "SLURM_STEP_NODELIST", step->node_list, sizeof step->node_list);
-    read_text(spank, "SLURM_SRUN_COMM_HOST", step->hub_host, sizeof step->hub_host);
+    read_text(spank, ALARM_HOST_VARIABLE, step->hub_host, sizeof step->hub_host);
     read_text(spank, "CUDA_VISIBLE_DEVICES", step->gpus, sizeof step->gpus);
     handover_label(spank, step->label);
     read_choices(spank, step);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR Apache-2.0 */
 #include "spank-plugin/stepd.h"
 
-#include "spank-plugin/alarm.h"
+#include "common/alarm.h"
 #include "spank-plugin/daemon.h"
 #include "spank-plugin/step_facts.h"
 
@@ -66,7 +66,7 @@ static void give_up_node(void)
                  complaint + (is_own ? strlen(OWN_PREFIX) : 0));
     }
     tell_user();
-    alarm_raise(&step);
+    alarm_raise(&step.alarm, step.hub_host, step.hub_port);
 }
 
 void stepd_place_task(spank_t spank)

@@ -1,5 +1,7 @@
 #include "libgcomm/boot/sources.h"
 
+#include "common/alarm.h"
+#include "common/hex.h"
 #include "libgcomm/base/descriptor.h"
 
 #include <stdlib.h>
@@ -43,6 +45,20 @@ static gcomm_status_t refuse_if_one_of_many(const struct mute_launcher *launcher
                 size, launcher->name, size);
 }
 
+/* The other nodes wait for this one, and the hub cannot tell it from one with a slow prolog. */
+static gcomm_status_t refuse_if_node_lacks_plugin(void)
+{
+    const char *node = getenv("SLURMD_NODENAME"), *hub = getenv(ALARM_HOST_VARIABLE),
+               *secret = getenv(ALARM_VARIABLE);
+    struct alarm alarm;
+    if (!node || !hub || !secret || !*secret || variable_number("SLURM_STEP_NUM_TASKS") <= 1)
+        return GCOMM_OK;
+    if (hex_parse(secret, alarm.bytes, sizeof alarm))
+        alarm_raise(&alarm, hub, variable_number(ALARM_PORT_VARIABLE));
+    return FAIL(GCOMM_ERR_BOOT,
+                "Slurm has not loaded the plugin on node %s; `gcomm doctor` there gives the fix", node);
+}
+
 static gcomm_status_t roster_of_one(struct roster *roster)
 {
     struct step_table *table = calloc(1, step_table_size(1, 1));
@@ -75,6 +91,8 @@ static gcomm_status_t ask_launcher(struct roster *roster)
 {
     const char *server = getenv(CLAIM_SERVER_VARIABLE);
     const struct mute_launcher *inner = find_inner_launcher();
+    if (!server)
+        TRY(refuse_if_node_lacks_plugin());
     if (is_under_other_pmix())
         return roster_from_pmix(roster);
     if (inner) {

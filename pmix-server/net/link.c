@@ -54,7 +54,7 @@ static struct auth_key key;
 static struct door door;
 static const struct link_owner *door_owner;
 static void (*on_all_closed)(void);
-static struct launch_alarm steps_alarm;
+static struct alarm steps_alarm;
 static void (*on_alarm)(void);
 
 void link_set_key(const struct auth_key *step_key)
@@ -62,7 +62,7 @@ void link_set_key(const struct auth_key *step_key)
     auth_derive_key(step_key, "daemons", &key);
 }
 
-void link_heed_alarm(const struct launch_alarm *alarm, void (*heard)(void))
+void link_heed_alarm(const struct alarm *alarm, void (*heard)(void))
 {
     steps_alarm = *alarm;
     on_alarm = heard;

@@ -1,7 +1,7 @@
 /* A connection between two daemons. It carries messages only once both ends have proved the step's key. */
 #pragma once
 
-#include "common/launch.h"
+#include "common/alarm.h"
 #include "common/race.h"
 #include "pmix-server/net/message.h"
 
@@ -17,7 +17,7 @@ struct link_owner {
 void link_set_key(const struct auth_key *step_key);
 
 /* A caller that sends this in place of its hello is dropped, after a call of `heard`. */
-void link_heed_alarm(const struct launch_alarm *alarm, void (*heard)(void));
+void link_heed_alarm(const struct alarm *alarm, void (*heard)(void));
 
 /* From now on, every link is lost once the other host has not answered for that long: see heartbeat.h. */
 void link_start_heartbeat(int seconds);

@@ -110,6 +110,7 @@ with_copy() {
     printf 'bind = auto\nports = many\n' >bad.conf
     run in_sandbox env GCOMM_CONF=bad.conf gcomm doctor
     expect_finding 1 'PROBLEM settings  bad.conf line 2: ports*'
+    expect_finding 1 '1 problem'
     run in_sandbox env GCOMM_PORTS=31000-31001 GCOMM_INTERFACES=absent0 GCOMM_TOPOLOGY=/nowhere.xml gcomm doctor
     expect_finding 1 'PROBLEM ports     31000-31001 serve 0 ranks *; set ports = 31000-310*'
     expect_finding 1 'PROBLEM TCP       the node *absent0*'

@@ -135,6 +135,17 @@ expect_refusal() {
     expect_no_drained_node
 }
 
+@test "a program on libgcomm names that node at once, also if it is the only one" {
+    needs_nodes 8
+    needs_no_sanitizer "the program leaves without freeing anything"
+    replace n2 "$SANDBOX/plugstack.conf" /dev/null
+    for nodes in 'n[1-3]' n2; do
+        GCOMM_START_TIMEOUT=1000 run -1 in_sandbox srun -w "$nodes" -n3 --gcomm "$GCOMM_BUILD/tests/launch/census"
+        [[ $output == *'Slurm has not loaded the plugin on node n2; `gcomm doctor` there gives the fix'* ]]
+    done
+    expect_no_drained_node
+}
+
 @test "a node without gcommd is named, and no other waits for it" {
     needs_nodes 8
     replace n2 "$DAEMON" /dev/null

@@ -17,16 +17,18 @@ static const char help[] =
     "    srun --nodes=N --ntasks-per-node=1 --exclusive --gpus-per-node=G gcomm doctor --quiet\n\n"
     "  -q, --quiet  Leave out what is in order.\n";
 
-static void check_settings(const struct install *install, struct settings *settings)
+static bool check_settings(const struct install *install, struct settings *settings)
 {
     char error[SETTINGS_ERROR_SIZE];
-    if (settings_read_variables(settings, error) && settings_read_file(settings, install, error))
+    bool are_good = settings_read_variables(settings, error) && settings_read_file(settings, install, error);
+    if (are_good)
         findings_add(FINE, "settings", "gcomm is %s",
                      settings_file_forbids(install)                ? "off for all jobs"
                      : settings_is(settings, SETTING_ENABLE, "on") ? "on for all jobs"
                                                                    : "on for jobs that ask for it");
     else
         findings_add(PROBLEM, "settings", "%s", error);
+    return are_good;
 }
 
 /* Only a real step shows that gcommd finds its libraries, the topology and a folder for PMIx. */
@@ -70,8 +72,8 @@ int doctor_command(int argc, char **argv)
     struct slurm slurm = slurm_ask();
     if (slurm.config)
         check_plugin(&slurm, &install);
-    check_settings(&install, &settings);
-    check_daemon();
+    if (check_settings(&install, &settings))
+        check_daemon();
     check_gpus(&slurm);
     check_tcp(&settings);
     check_rdma(&slurm, &settings);

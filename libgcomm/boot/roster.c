@@ -2,6 +2,7 @@
 
 #include "common/alarm.h"
 #include "common/hex.h"
+#include "common/settings.h"
 #include "libgcomm/base/descriptor.h"
 
 #include <stdlib.h>
@@ -120,6 +121,18 @@ gcomm_status_t roster_boot(struct roster *roster)
     return roster_complete(roster);
 }
 
+static gcomm_status_t read_patience(struct roster *roster)
+{
+    struct settings settings = {0};
+    char error[SETTINGS_ERROR_SIZE];
+    if (!settings_read_variables(&settings, error))
+        return FAIL(GCOMM_ERR_BOOT, "%s", error);
+    roster->slow_notice = settings_number(&settings, SETTING_SLOW_NOTICE);
+    /* A meeting leaves the id's maker the time to name the ranks that are late. */
+    roster->timeout = roster->is_for_meeting ? 0 : settings_number(&settings, SETTING_TIMEOUT);
+    return GCOMM_OK;
+}
+
 gcomm_status_t roster_complete(struct roster *roster)
 {
     if (roster->table->node_count > 1 &&
@@ -127,6 +140,7 @@ gcomm_status_t roster_complete(struct roster *roster)
         return FAIL_SYSTEM("allocate the cache of addresses");
     if (roster->board)
         return GCOMM_OK;
+    TRY(read_patience(roster));
     struct board *board = mmap(NULL, board_size(1, roster_size(roster)), PROT_READ | PROT_WRITE,
                                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (board == MAP_FAILED)

@@ -14,9 +14,10 @@ enum {
 
 struct roster {
     int rank;
-    int device;            /* a CUDA ordinal, or -1 */
-    uint32_t generation;   /* tells apart the programs that a task runs one after another */
-    uint32_t node_timeout; /* seconds */
+    int device;                    /* a CUDA ordinal, or -1 */
+    uint32_t generation;           /* tells apart the programs that a task runs one after another */
+    uint32_t node_timeout;         /* seconds */
+    uint32_t slow_notice, timeout; /* seconds, or 0 for never; both are 0 where gcommd times the waits */
     enum transport_choice transport;
     char nics[CLAIM_NICS_SIZE]; /* its planned RDMA devices, separated by commas; empty without gcommd */
     const struct step_table *table;

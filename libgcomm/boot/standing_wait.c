@@ -7,11 +7,12 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 
 enum {
     LINKS_LOOK_NS = 50 * 1000 * 1000,
-    /* Only without gcommd, which has a setting for it and names all who are late in one line. */
-    SLOW_SECONDS = 30,
+    SECOND_NS = 1000 * 1000 * 1000,
+    AWAITED_SIZE = STEP_NAME_SIZE + 32,
 };
 
 static _Atomic int64_t in_flight_ns;
@@ -41,14 +42,40 @@ static int64_t find_idle_since(const struct roster *roster, int64_t since_ns, in
     return MIN(MAX(since_ns, in_flight_ns), now_ns);
 }
 
-static void notice_slow(const struct roster *roster, int peer)
+static const char *name_awaited(const struct roster *roster, int peer, char name[AWAITED_SIZE])
 {
     if (peer < 0)
-        report_notice(roster, "rank %d has waited %d s for a flag or a lock, and goes on waiting",
-                      roster->rank, SLOW_SECONDS);
-    else
-        report_notice(roster, "rank %d has waited %d s for rank %d on %s, and goes on waiting", roster->rank,
-                      SLOW_SECONDS, peer, roster_node_name(roster, peer));
+        return "a flag or a lock";
+    if (peer == roster->rank)
+        return "another rank of its own process";
+    snprintf(name, AWAITED_SIZE, "rank %d on %s", peer, roster_node_name(roster, peer));
+    return name;
+}
+
+/* The count begins again when the process has been suspended. */
+static int64_t count_seconds(int64_t since_ns, int64_t now_ns)
+{
+    static _Thread_local int64_t looked_ns, resumed_ns;
+    looked_ns = MAX(looked_ns, since_ns);
+    if (clock_awake_ns(looked_ns, now_ns) < now_ns - looked_ns)
+        resumed_ns = now_ns;
+    looked_ns = now_ns;
+    return (now_ns - MAX(since_ns, resumed_ns)) / SECOND_NS;
+}
+
+static gcomm_status_t time_wait(struct standing *standing, int peer, int64_t since_ns, int64_t now_ns)
+{
+    const struct roster *roster = standing->roster;
+    int64_t seconds = count_seconds(since_ns, now_ns);
+    char name[AWAITED_SIZE];
+    if (roster->timeout && seconds >= roster->timeout)
+        return FAIL(GCOMM_ERR_TIMEOUT, "rank %d has waited %u s for %s; GCOMM_TIMEOUT ends the wait",
+                    roster->rank, roster->timeout, name_awaited(roster, peer, name));
+    if (roster->slow_notice && seconds >= roster->slow_notice &&
+        atomic_exchange(&standing->slow_since_ns, since_ns) != since_ns)
+        report_notice(roster, "rank %d has waited %u s for %s, and goes on waiting", roster->rank,
+                      roster->slow_notice, name_awaited(roster, peer, name));
+    return GCOMM_OK;
 }
 
 gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns)
@@ -62,10 +89,8 @@ gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since
     wait->looked_ns = now_ns;
     if (standing_chore.run)
         standing_chore.run(standing_chore.argument);
-    if (roster->daemon < 0 && now_ns - since_ns > SLOW_SECONDS * 1000000000LL &&
-        atomic_exchange(&standing->slow_since_ns, since_ns) != since_ns)
-        notice_slow(roster, peer);
-    return standing_check(standing);
+    TRY(standing_check(standing));
+    return time_wait(standing, peer, since_ns, now_ns);
 }
 
 gcomm_status_t

@@ -39,6 +39,13 @@ plays() {
     expect_lines "${expected[@]}"
 }
 
+# expect_overdue N AWAITED LAUNCHER [OPTION...]: rank 0 names that one, and then gives up.
+expect_overdue() {
+    GCOMM_SLOW_NOTICE=1 GCOMM_TIMEOUT=2 play overdue "$3" "$1" "${@:4}"
+    expect_right overdue "$1"
+    grep -x "gcomm: rank 0 has waited 1 s for $2, and goes on waiting" <<<"$output"
+}
+
 # expect_told N PATTERN: so many survivors got that from ncclGetLastError, and went on.
 expect_told() {
     (($(grep -c "^told gcomm: .*$2" <<<"$output") == $1))

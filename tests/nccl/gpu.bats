@@ -67,6 +67,11 @@ setup() {
     plays aborts 2 ranks --gcomm-mps
 }
 
+@test "without gcommd, and within a process, a slow rank is named and the timeout lets the stream go" {
+    expect_overdue 2 'rank 1 on .*' by_hand
+    expect_overdue 1 'another rank of its own process' ranks --gcomm-provide=nccl
+}
+
 @test "bad arguments are errors with a cause" {
     plays arguments 1 by_hand
 }

@@ -124,6 +124,12 @@ setup() {
     expect_message "a unique id's 4 ranks have waited 1 s for ranks 0, 2, 3 to join; they go on waiting"
 }
 
+@test "without gcommd, and within a process, a slow rank is named and the timeout ends the wait" {
+    expect_overdue 2 'rank 1 on .*' by_hand
+    expect_overdue 1 'another rank of its own process' ranks --gcomm-provide=nccl
+    GCOMM_TIMEOUT=1 plays suspended 2 by_hand
+}
+
 @test "a wrong size, rank, id or key is refused" {
     GCOMM_NODE_TIMEOUT=2 plays bad_joins 1 by_hand
 }

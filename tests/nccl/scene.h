@@ -8,7 +8,7 @@
 // clang-format off
 #define SCENES(X)                                                                                      \
     X(calls) X(graph) X(init_forms) X(one_thread) X(two_each) X(split) X(shrink) X(revoke) X(killed)   \
-    X(disagree) X(leaves) X(aborts) X(late) X(bad_joins) X(arguments) \
+    X(disagree) X(leaves) X(aborts) X(late) X(bad_joins) X(arguments) X(overdue) X(suspended)          \
     X(local_calls) X(stuck_split) X(open_group) X(stopped_maker) X(failed_join)
 // clang-format on
 #define SCENE_DECLARATION(name) void scene_##name(void);

@@ -134,6 +134,46 @@ void scene_stopped_maker(void)
     EXPECT(kill(maker, SIGKILL) == 0 && waitpid(maker, NULL, 0) == maker);
 }
 
+/* With GCOMM_TIMEOUT, and two ranks in one process or in two. The second misses the second call. */
+void scene_overdue(void)
+{
+    ncclComm_t own[2];
+    int count = 2 / process_count, *buffer = upload((int[2]){0}, 2 * sizeof *buffer);
+    cudaStream_t streams[] = {stream, new_stream()};
+    if (count == 2)
+        join_pair(own, true);
+    else
+        own[0] = join();
+    OK(ncclGroupStart());
+    for (int i = 0; i < count; i++)
+        OK(ncclAllReduce(buffer + i, buffer + i, 1, ncclInt, ncclSum, own[i], streams[i]));
+    OK(ncclGroupEnd());
+    if (own_rank == 0)
+        FAILS(outcome(ncclAllReduce(buffer, buffer, 1, ncclInt, ncclSum, *own, stream), *own),
+              ncclRemoteError, "*rank 0 has waited 2 s for *; GCOMM_TIMEOUT ends the wait");
+    meet();
+    for (int i = 0; i < count; i++)
+        OK(ncclCommAbort(own[i]));
+    OK(ncclMemFree(buffer));
+}
+
+/* With GCOMM_TIMEOUT=1. Rank 1 stops rank 0 in a call for longer than that. */
+void scene_suspended(void)
+{
+    ncclComm_t comm = join();
+    int first = getpid(), *buffer = upload(&first, sizeof first);
+    OK(outcome(ncclBcast(buffer, 1, ncclInt, 0, comm, stream), comm));
+    copy(&first, buffer, sizeof first);
+    if (own_rank == 1) {
+        usleep(100 * 1000);
+        EXPECT(kill(first, SIGSTOP) == 0 && sleep(2) == 0 && kill(first, SIGCONT) == 0);
+        usleep(200 * 1000);
+    }
+    check_comm(comm, own_rank, process_count);
+    OK(ncclCommDestroy(comm));
+    OK(ncclMemFree(buffer));
+}
+
 /* The maker never hears of the second rank. */
 void scene_failed_join(void)
 {

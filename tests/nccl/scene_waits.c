@@ -138,7 +138,7 @@ void scene_stopped_maker(void)
 void scene_overdue(void)
 {
     ncclComm_t own[2];
-    int count = 2 / process_count, *buffer = upload((int[2]){0}, 2 * sizeof *buffer);
+    int count = process_count == 1 ? 2 : 1, *buffer = upload((int[2]){0}, 2 * sizeof *buffer);
     cudaStream_t streams[] = {stream, new_stream()};
     if (count == 2)
         join_pair(own, true);

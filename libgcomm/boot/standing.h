@@ -63,6 +63,9 @@ gcomm_status_t standing_check(struct standing *standing);
  * at most. */
 gcomm_status_t standing_check_wait(struct waiter waiter, int peer, int64_t since_ns);
 
+/* For what blocks between two such checks, and would otherwise pass for a suspension. */
+void standing_note_time_awake(int64_t spent_ns);
+
 /* What that also does for the thread, if it is set. */
 extern _Thread_local struct chore {
     void (*run)(const void *argument);

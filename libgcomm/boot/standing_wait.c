@@ -16,6 +16,7 @@ enum {
 };
 
 static _Atomic int64_t in_flight_ns;
+static _Thread_local int64_t awake_ns; /* until when this thread is known to have run */
 _Thread_local struct chore standing_chore;
 
 static bool has_data_in_flight(int fd)
@@ -52,14 +53,19 @@ static const char *name_awaited(const struct roster *roster, int peer, char name
     return name;
 }
 
+void standing_note_time_awake(int64_t spent_ns)
+{
+    awake_ns += spent_ns;
+}
+
 /* The count begins again when the process has been suspended. */
 static int64_t count_seconds(int64_t since_ns, int64_t now_ns)
 {
-    static _Thread_local int64_t looked_ns, resumed_ns;
-    looked_ns = MAX(looked_ns, since_ns);
-    if (clock_awake_ns(looked_ns, now_ns) < now_ns - looked_ns)
+    static _Thread_local int64_t resumed_ns;
+    awake_ns = MAX(awake_ns, since_ns);
+    if (clock_awake_ns(awake_ns, now_ns) < now_ns - awake_ns)
         resumed_ns = now_ns;
-    looked_ns = now_ns;
+    awake_ns = now_ns;
     return (now_ns - MAX(since_ns, resumed_ns)) / SECOND_NS;
 }
 

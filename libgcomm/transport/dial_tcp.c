@@ -204,11 +204,19 @@ static bool is_refused_everywhere(const struct roster *roster, int peer)
     return !race_is_connected(&race) && race_error(&race) == ECONNREFUSED;
 }
 
-bool dial_tcp_glance(const struct roster *roster, int peer, int *fd)
+static bool glance(const struct roster *roster, int peer, int *fd)
 {
     *fd = -1;
     if (!recall(roster, peer) && is_refused_everywhere(roster, peer))
         return true;
     const struct in6_addr *address = recall(roster, peer);
     return address && connect_at(roster, peer, address, LOOK_MS, fd) == GCOMM_OK && *fd < 0;
+}
+
+bool dial_tcp_glance(const struct roster *roster, int peer, int *fd)
+{
+    int64_t begun_ns = clock_now_ns();
+    bool is_refused = glance(roster, peer, fd);
+    standing_note_time_awake(MIN(clock_now_ns() - begun_ns, LOOK_MS * 1000000L));
+    return is_refused;
 }

@@ -203,14 +203,17 @@ bool settings_set_flag(struct settings *settings, enum setting_id id, const char
     return settings->values[SETTING_ENABLE][0] || settings_set(settings, SETTING_ENABLE, "on", origin, error);
 }
 
+bool settings_read_variable(struct settings *settings, enum setting_id id, char *error)
+{
+    const char *name = settings_table[id].variable, *value = getenv(name);
+    return settings->values[id][0] || !value || !*value || settings_set(settings, id, value, name, error);
+}
+
 bool settings_read_variables(struct settings *settings, char *error)
 {
-    for (int id = 0; id < SETTING_COUNT; id++) {
-        const char *name = settings_table[id].variable;
-        const char *value = getenv(name);
-        if (!settings->values[id][0] && value && *value && !settings_set(settings, id, value, name, error))
+    for (int id = 0; id < SETTING_COUNT; id++)
+        if (!settings_read_variable(settings, id, error))
             return false;
-    }
     return true;
 }
 

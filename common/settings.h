@@ -66,7 +66,8 @@ bool settings_set(struct settings *settings, enum setting_id id, const char *val
 /* `value` is NULL for a flag given alone. */
 bool settings_set_flag(struct settings *settings, enum setting_id id, const char *value, char *error);
 
-/* Fills what is not set yet from the environment. */
+/* These two fill what is not set yet from the environment. */
+bool settings_read_variable(struct settings *settings, enum setting_id id, char *error);
 bool settings_read_variables(struct settings *settings, char *error);
 
 const char *settings_text(const struct settings *settings, enum setting_id id);

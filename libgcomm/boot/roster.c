@@ -125,7 +125,8 @@ static gcomm_status_t read_patience(struct roster *roster)
 {
     struct settings settings = {0};
     char error[SETTINGS_ERROR_SIZE];
-    if (!settings_read_variables(&settings, error))
+    if (!settings_read_variable(&settings, SETTING_SLOW_NOTICE, error) ||
+        !settings_read_variable(&settings, SETTING_TIMEOUT, error))
         return FAIL(GCOMM_ERR_BOOT, "%s", error);
     roster->slow_notice = settings_number(&settings, SETTING_SLOW_NOTICE);
     /* A meeting leaves the id's maker the time to name the ranks that are late. */

@@ -58,21 +58,22 @@ void standing_note_time_awake(int64_t spent_ns)
     awake_ns += spent_ns;
 }
 
-/* The count begins again when the process has been suspended. */
-static int64_t count_seconds(int64_t since_ns, int64_t now_ns)
+static int64_t count_seconds_awake(int64_t since_ns, int64_t now_ns)
 {
-    static _Thread_local int64_t resumed_ns;
+    static _Thread_local int64_t counted_since_ns, asleep_ns;
+    if (counted_since_ns != since_ns)
+        asleep_ns = 0;
+    counted_since_ns = since_ns;
     awake_ns = MAX(awake_ns, since_ns);
-    if (clock_awake_ns(awake_ns, now_ns) < now_ns - awake_ns)
-        resumed_ns = now_ns;
+    asleep_ns += now_ns - awake_ns - clock_awake_ns(awake_ns, now_ns);
     awake_ns = now_ns;
-    return (now_ns - MAX(since_ns, resumed_ns)) / SECOND_NS;
+    return (now_ns - since_ns - asleep_ns) / SECOND_NS;
 }
 
 static gcomm_status_t time_wait(struct standing *standing, int peer, int64_t since_ns, int64_t now_ns)
 {
     const struct roster *roster = standing->roster;
-    int64_t seconds = count_seconds(since_ns, now_ns);
+    int64_t seconds = count_seconds_awake(since_ns, now_ns);
     char name[AWAITED_SIZE];
     if (roster->timeout && seconds >= roster->timeout)
         return FAIL(GCOMM_ERR_TIMEOUT, "rank %d has waited %u s for %s; GCOMM_TIMEOUT ends the wait",

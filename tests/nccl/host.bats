@@ -127,7 +127,11 @@ setup() {
 @test "without gcommd, and within a process, a slow rank is named and the timeout ends the wait" {
     expect_overdue 2 'rank 1 on .*' by_hand
     expect_overdue 1 'another rank of its own process' ranks --gcomm-provide=nccl
-    GCOMM_TIMEOUT=1 plays suspended 2 by_hand
+}
+
+@test "the time for which a rank is stopped counts for those that wait for it, and not for itself" {
+    GCOMM_TIMEOUT=3 play suspended on_nodes 2
+    expect_right suspended 2
 }
 
 @test "a wrong size, rank, id or key is refused" {

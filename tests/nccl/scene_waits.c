@@ -157,7 +157,7 @@ void scene_overdue(void)
     OK(ncclMemFree(buffer));
 }
 
-/* With GCOMM_TIMEOUT=1. Rank 1 stops rank 0 in a call for longer than that. */
+/* With GCOMM_TIMEOUT=3. Rank 1 stops rank 0: in a call for as long as that, and then before one. */
 void scene_suspended(void)
 {
     ncclComm_t comm = join();
@@ -166,11 +166,19 @@ void scene_suspended(void)
     copy(&first, buffer, sizeof first);
     if (own_rank == 1) {
         usleep(100 * 1000);
-        EXPECT(kill(first, SIGSTOP) == 0 && sleep(2) == 0 && kill(first, SIGCONT) == 0);
+        EXPECT(kill(first, SIGSTOP) == 0 && sleep(3) == 0 && kill(first, SIGCONT) == 0);
         usleep(200 * 1000);
     }
     check_comm(comm, own_rank, process_count);
-    OK(ncclCommDestroy(comm));
+    meet();
+    if (own_rank == 1) {
+        EXPECT(kill(first, SIGSTOP) == 0);
+        FAILS(outcome(ncclAllReduce(buffer, buffer, 1, ncclInt, ncclSum, comm, stream), comm),
+              ncclRemoteError, "*rank 1 has waited 3 s for rank 0 on *");
+        EXPECT(kill(first, SIGCONT) == 0);
+    }
+    meet();
+    OK(ncclCommAbort(comm));
     OK(ncclMemFree(buffer));
 }
 

@@ -36,7 +36,7 @@ static int run_reader(const char *reader, const char *path, struct settings_file
     return error;
 }
 
-static const char *choose_path(const struct install *install)
+const char *settings_file_path(const struct install *install)
 {
     const char *path = getenv(SETTINGS_FILE_VARIABLE);
     return path && *path ? path : install->conf;
@@ -62,10 +62,10 @@ static bool read_path(struct settings *settings, const struct install *install, 
 
 bool settings_read_file(struct settings *settings, const struct install *install, char *error)
 {
-    return read_path(settings, install, choose_path(install), error);
+    return read_path(settings, install, settings_file_path(install), error);
 }
 
-/* A glance, which may err only towards true. */
+/* A glance, which may err only towards true if the file can be read. */
 static bool may_set_enable(const char *path, bool to_never)
 {
     FILE *file = fopen(path, "re");
@@ -86,7 +86,7 @@ static bool may_set_enable(const char *path, bool to_never)
 
 bool settings_file_may_enable(const struct install *install)
 {
-    return may_set_enable(choose_path(install), false);
+    return may_set_enable(settings_file_path(install), false);
 }
 
 bool settings_file_forbids(const struct install *install)

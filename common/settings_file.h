@@ -14,6 +14,8 @@ struct settings_file {
     char error[SETTINGS_ERROR_SIZE]; /* about the first bad one */
 };
 
+const char *settings_file_path(const struct install *install);
+
 /* Fills what is not set yet, from the good lines even if it returns false for a bad one. */
 bool settings_read_file(struct settings *settings, const struct install *install, char *error);
 

@@ -104,6 +104,16 @@ with_copy() {
     with_copy guarded ''
     expect_finding 1 "note    plugin    every user can replace gcomm; run \`chmod o-w $PWD/guarded/libexec\`"
     expect_finding 1 "note    plugin    not every user can run gcommd; run \`chmod o+rx $PWD/guarded/libexec/gcomm/gcommd\`"
+    ((EUID != 0)) || chown nobody guarded/lib/slurm/spank_gcomm.so
+    run in_sandbox gcomm doctor
+    expect_finding 1 'note    plugin    its owner, user *, can run code in slurmstepd; *'
+}
+
+@test "so is a gcomm.conf that users cannot read, and a report is no finding" {
+    install -m 600 /dev/stdin private.conf <<<'report = on'
+    run on_host head env GCOMM_CONF="$PWD/private.conf" gcomm doctor
+    expect_finding 0 "note    settings  not every user can read the settings; run \`chmod o+r $PWD/private.conf\`"
+    expect_finding 0 'ok      gcommd *'
 }
 
 @test "bad settings are named" {

@@ -51,6 +51,18 @@ expect_ring() {
     expect_ring build/app
 }
 
+@test "each way of building keeps the link to a prefix, which an upgrade moves" {
+    ln -s "$MOVED" current
+    MOVED=$PWD/current
+    read -ra flags <<<"$(PKG_CONFIG_PATH=$MOVED/lib/pkgconfig pkg-config --cflags --libs gcomm-shmem)"
+    cc shmem_ring.c "${flags[@]}" -o by_pkg_config
+    "$MOVED/lib/gcomm/shmem/bin/oshcc" shmem_ring.c -o by_oshcc
+    cmake_build shmem_ring.c gcomm::shmem
+    for program in by_pkg_config by_oshcc build/app; do
+        expect_ring "./$program"
+    done
+}
+
 @test "a pshmem wrapper sees the program's calls, and none of the library's own" {
     cat >wrapper.c <<'C'
 #include <pshmem.h>

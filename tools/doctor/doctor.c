@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char help[] =
     "usage: gcomm doctor [--quiet]\n\n"
@@ -28,6 +29,10 @@ static bool check_settings(const struct install *install, struct settings *setti
                                                                    : "on for jobs that ask for it");
     else
         findings_add(PROBLEM, "settings", "%s", error);
+    const char *path = settings_file_path(install);
+    struct stat status;
+    if (stat(path, &status) == 0 && !(status.st_mode & S_IROTH))
+        findings_add(NOTE, "settings", "not every user can read the settings; run `chmod o+r %s`", path);
     return are_good;
 }
 
@@ -36,8 +41,8 @@ static void check_daemon(void)
 {
     char *self = capture_must(realpath("/proc/self/exe", NULL));
     struct capture step =
-        capture_run((char *[]){self, "run", "-n1", "--gcomm-mps=off", "--gcomm-transport=auto", "--", "sh",
-                               "-c", "echo \"$PMIX_VERSION\"", NULL});
+        capture_run((char *[]){self, "run", "-n1", "--gcomm-mps=off", "--gcomm-report=off",
+                               "--gcomm-transport=auto", "--", "sh", "-c", "echo \"$PMIX_VERSION\"", NULL});
     int version_length = (int)strcspn(step.output, "\n");
     if (!capture_is_good(&step))
         findings_add(PROBLEM, "gcommd", "%s", capture_describe(&step, "a trial step"));

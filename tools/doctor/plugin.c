@@ -113,6 +113,15 @@ static void check_permissions(const char *daemon)
     }
 }
 
+static void check_owner(const char *plugin)
+{
+    struct stat status;
+    if (stat(plugin, &status) == 0 && status.st_uid != 0)
+        findings_add(NOTE, "plugin",
+                     "its owner, user %u, can run code in slurmstepd; run `chown -R root:` on its prefix",
+                     status.st_uid);
+}
+
 static void check_loading(const struct entry *entry)
 {
     static struct install beside;
@@ -129,6 +138,7 @@ static void check_loading(const struct entry *entry)
     else
         findings_add(FINE, "plugin", "srun loads %s", entry->plugin);
     check_permissions(beside.daemon);
+    check_owner(entry->plugin);
     capture_release(&help);
 }
 

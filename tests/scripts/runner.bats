@@ -13,6 +13,7 @@ setup() {
     program build/prefix/bin/gcomm true
     program scripts/setup true
     program scripts/lint true
+    echo 'packages_install() { :; }' >scripts/packages.bash
     # The inner bats must not take itself for a part of this one.
     clean=(env -i PATH="${PATH//$BATS_LIBEXEC:/}")
 }

@@ -53,13 +53,12 @@ expect_ring() {
 
 @test "each way of building keeps the link to a prefix, which an upgrade moves" {
     ln -s "$MOVED" current
-    MOVED=$PWD/current
-    read -ra flags <<<"$(PKG_CONFIG_PATH=$MOVED/lib/pkgconfig pkg-config --cflags --libs gcomm-shmem)"
+    read -ra flags <<<"$(PKG_CONFIG_PATH=$PWD/current/lib/pkgconfig pkg-config --cflags --libs gcomm-shmem)"
     cc shmem_ring.c "${flags[@]}" -o by_pkg_config
-    "$MOVED/lib/gcomm/shmem/bin/oshcc" shmem_ring.c -o by_oshcc
-    cmake_build shmem_ring.c gcomm::shmem
+    "$PWD/current/lib/gcomm/shmem/bin/oshcc" shmem_ring.c -o by_oshcc
+    MOVED=$PWD/current cmake_build shmem_ring.c gcomm::shmem
     for program in by_pkg_config by_oshcc build/app; do
-        expect_ring "./$program"
+        MOVED=$PWD/current expect_ring "./$program"
     done
 }
 
